@@ -1,0 +1,1 @@
+"""The face frame, warps, finding eyes and the eye-position search."""

@@ -1,0 +1,1 @@
+"""VRPCA and its rivals."""

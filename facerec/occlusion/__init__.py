@@ -1,0 +1,1 @@
+"""Painted occluders, the regions of real ones, and finding an occluder."""

@@ -1,0 +1,1 @@
+"""Block DCT, L1 matching, the baselines and the Recognizer."""

@@ -1,0 +1,1 @@
+"""Protocols, running them, their results and statistics."""
