@@ -1,1 +1,16 @@
-"""VRPCA and its rivals."""
+"""VRPCA and its rivals: methods that restore the occluded part of an aligned face from unoccluded training faces."""
+
+from facerec.deocclusion.base import Deoccluder
+from facerec.registry import Registry
+
+DEOCCLUDERS: Registry[type[Deoccluder]] = Registry(
+    "deoccluder",
+    {
+        "vrpca": "facerec.deocclusion.vrpca:Vrpca",
+        "vrpca2": "facerec.deocclusion.vrpca:Vrpca2",
+        "rpca": "facerec.deocclusion.vrpca:Rpca",
+    },
+)
+
+BEST = "vrpca"
+"""The deoccluder with the least error, and the default wherever there is one."""

@@ -1,0 +1,114 @@
+"""What every deoccluder shares: the checks, colour, and keeping occluded pixels from the methods that take a mask."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facerec.errors import InputError
+
+WHITE = 255.0
+FEWEST_TRAINING_FACES = 2
+
+
+@dataclass
+class Deoccluder(ABC):
+    """Restores aligned faces, in grey levels from 0 to 255.
+
+    A method is a dataclass whose fields are its settings. It defines `learn` and `fill`, which see one colour channel
+    at a time.
+    """
+
+    uses_mask = True
+    """False for a method that finds the occluder itself. It is shown the face as it is, and needs no mask."""
+
+    preserves_visible = True
+    """Whether pixels outside the mask come back unchanged, whatever `fill` gives for them."""
+
+    @abstractmethod
+    def learn(self, training: np.ndarray) -> Any:
+        """Whatever `fill` needs to know of (n, h, w) float32 training faces. It must pickle."""
+
+    @abstractmethod
+    def fill(self, model: Any, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """The whole (h, w) face, given what `learn` returned and a float32 face that is 0 under the mask."""
+
+    def fit(self, training: ArrayLike) -> Self:
+        """Learn from unoccluded faces, (n, h, w) or (n, h, w, 3)."""
+        faces = np.asarray(training, dtype=np.float32)
+        _check_training(faces)
+        self.shape_ = faces.shape[1:]
+        self.models_ = [self.learn(channel) for channel in _channels(faces, colour=faces.ndim == 4)]
+        return self
+
+    def restore(self, face: ArrayLike, mask: ArrayLike | None = None) -> np.ndarray:
+        """The face as float32, with the pixels restored where the (h, w) mask is True."""
+        face = np.array(face, dtype=np.float32)
+        self._check_face(face)
+        mask = self._checked_mask(mask)
+        if not np.isfinite(face[~mask]).all():
+            raise InputError("A face has NaN or infinite pixels outside its mask. Add them to the mask.")
+        if not self.uses_mask:
+            face[~np.isfinite(face)] = 0
+            return self._fill_channels(face, np.zeros_like(mask))
+        if not mask.any():
+            return face
+        face[mask] = 0
+        restored = self._fill_channels(face, mask)
+        if self.preserves_visible:
+            restored[~mask] = face[~mask]
+        return restored
+
+    def restore_all(self, faces: ArrayLike, masks: ArrayLike | None = None) -> np.ndarray:
+        """Restore (n, h, w[, 3]) faces, each on its own, under one (h, w) mask or (n, h, w) masks."""
+        faces = np.asarray(faces)
+        each_mask = list(np.asarray(masks)) if masks is not None and np.ndim(masks) == 3 else [masks] * len(faces)
+        if len(each_mask) != len(faces):
+            raise InputError(f"There are {len(faces)} faces and {len(each_mask)} masks. Give one mask, or one a face.")
+        restored = np.empty(faces.shape, np.float32)
+        for index, (face, mask) in enumerate(zip(faces, each_mask, strict=True)):
+            restored[index] = self.restore(face, mask)
+        return restored
+
+    def _fill_channels(self, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        channels = zip(self.models_, _channels(face, colour=face.ndim == 3), strict=True)
+        filled = np.stack([self.fill(model, channel, mask) for model, channel in channels], axis=-1)
+        return filled.reshape(face.shape).clip(0, WHITE).astype(np.float32)
+
+    def _check_face(self, face: np.ndarray) -> None:
+        if not hasattr(self, "models_"):
+            raise InputError("This deoccluder has seen no training faces. Call fit first.")
+        if face.shape != self.shape_:
+            raise InputError(
+                f"A face has shape {face.shape} and the training faces {self.shape_}. "
+                "Align them all to one size, all grey or all in colour."
+            )
+
+    def _checked_mask(self, mask: ArrayLike | None) -> np.ndarray:
+        if mask is None:
+            if self.uses_mask:
+                raise InputError("This deoccluder needs a mask that is True where the face is occluded.")
+            return np.zeros(self.shape_[:2], bool)
+        given = np.asarray(mask)
+        if given.shape != self.shape_[:2]:
+            raise InputError(f"A mask has shape {given.shape}, but must have the faces' {self.shape_[:2]}.")
+        if given.dtype != bool and not any(np.isin(given, (0, on)).all() for on in (1, WHITE)):
+            raise InputError("A mask holds True and False, 0 and 1, or 0 and 255. Threshold it first.")
+        if self.uses_mask and given.all():
+            raise InputError("A mask covers the whole face, so there is nothing to restore from. True means occluded.")
+        return given.astype(bool)
+
+
+def _channels(pixels: np.ndarray, *, colour: bool) -> list[np.ndarray]:
+    return [channel.copy() for channel in (np.moveaxis(pixels, -1, 0) if colour else [pixels])]
+
+
+def _check_training(faces: np.ndarray) -> None:
+    if not (faces.ndim == 3 or (faces.ndim == 4 and faces.shape[-1] == 3)) or 0 in faces.shape[1:]:
+        raise InputError(f"Training faces have shape (n, h, w) or (n, h, w, 3), not {faces.shape}.")
+    if len(faces) < FEWEST_TRAINING_FACES:
+        raise InputError(f"Deocclusion needs at least {FEWEST_TRAINING_FACES} training faces, not {len(faces)}.")
+    if not np.isfinite(faces).all():
+        raise InputError("The training faces have NaN or infinite pixels. They must be whole and unoccluded.")
