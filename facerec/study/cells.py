@@ -1,0 +1,212 @@
+"""The cells of a study: each experiment under each method, at each value of the swept settings."""
+
+import math
+import re
+import tomllib
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from facerec.errors import FacerecWarning, InputError, raise_problems, unknown
+from facerec.occlusion.occluders import Occluder
+from facerec.occlusion.regions import Region
+from facerec.study.protocol import FACTORS, OCCLUDER_SETTINGS, PROBE_SETTINGS, Experiment, Protocol, dotted
+from facerec.study.schema import noting, validate
+
+if TYPE_CHECKING:
+    from facerec.recognition.settings import Parts
+
+DEFAULTS = {"recognizer": "dct", "alignment": "search", "deocclusion": "none", "mask": "given"}
+MAX_CELLS = 10_000
+
+Method = tuple[str, str, str, str]
+Choice = str | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One experiment under one method. ``swept`` is already applied to the fields that follow it."""
+
+    experiment: str
+    recognizer: str
+    alignment: str
+    deocclusion: str
+    mask: str
+    swept: dict[str, Any]
+    occluder: Occluder | None
+    occluded: Region | None
+    eye_noise: float
+    settings: dict[str, dict[str, Any]]
+
+
+def cells(protocol: Protocol, parts: "Parts") -> list[Cell]:
+    """Every cell, by experiment, then swept value, then method. Every method and setting is checked first."""
+    factors = [getattr(protocol.methods, factor) or (DEFAULTS[factor],) for factor in FACTORS]
+    sweeps = [(experiment, _sweep_of(experiment, protocol)) for experiment in protocol.experiments]
+    count = math.prod(map(len, factors)) * sum(math.prod(map(len, sweep.values())) for _, sweep in sweeps)
+    if count > MAX_CELLS:
+        raise InputError(f"The study has {count:,} cells, and the limit is {MAX_CELLS:,}. Sweep fewer values.")
+    methods: list[Any] = list(product(*factors))
+    found = []
+    problems = _idle_sweeps(protocol, methods)
+    for method in methods:
+        with noting(problems):
+            parts.check_method(*method)
+    for experiment, sweep in sweeps:
+        for values in product(*sweep.values()):
+            with noting(problems, f"experiment {experiment.name!r}, sweep"):
+                found += _cells_at(dict(zip(sweep, values, strict=True)), experiment, protocol, methods)
+    for part, settings in dict.fromkeys((p, tuple(s.items())) for cell in found for p, s in cell.settings.items()):
+        with noting(problems):
+            parts.build(part, dict(settings))
+    raise_problems(problems)
+    _warn_of_idle_repeats(protocol, found)
+    return found
+
+
+def _sweep_of(experiment: Experiment, protocol: Protocol) -> dict[str, tuple]:
+    """An experiment's own sweep wins over the protocol's. One with no occluder has none to sweep."""
+    sweep = protocol.sweep | experiment.sweep
+    return {name: values for name, values in sweep.items() if experiment.occluder or name not in OCCLUDER_SETTINGS}
+
+
+def _cells_at(swept: dict[str, Any], experiment: Experiment, protocol: Protocol, methods: list[Method]) -> list[Cell]:
+    changes = {name.removeprefix("occluder."): swept[name] for name in swept if name in OCCLUDER_SETTINGS}
+    occluder = experiment.occluder and replace(experiment.occluder, **changes)
+    settings = _with_settings(protocol.settings, {name: swept[name] for name in swept if name not in PROBE_SETTINGS})
+    eye_noise = float(swept.get("eye_noise", experiment.eye_noise))
+    name, occluded = experiment.name, experiment.occluded
+    return [Cell(name, *method, swept, occluder, occluded, eye_noise, settings) for method in methods]
+
+
+def _with_settings(settings: Mapping[str, Mapping[str, Any]], changes: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Settings by part, with changes named PART.SETTING."""
+    changed = {part: dict(values) for part, values in settings.items()}
+    for name, value in changes.items():
+        part, _, setting = name.partition(".")
+        changed.setdefault(part, {})[setting] = value
+    return changed
+
+
+def _idle_sweeps(protocol: Protocol, methods: list[Method]) -> list[str]:
+    """Sweeps that would change nothing, and so draw a flat curve that means nothing."""
+    used = {"eye_noise", "occluder"}.union(*map(_parts_of, methods))
+    problems = []
+    for experiment in protocol.experiments:
+        for name in protocol.sweep | experiment.sweep:
+            part = name.partition(".")[0]
+            within = [experiment] if name in experiment.sweep else protocol.experiments
+            if part == "occluder" and not any(other.occluder for other in within):
+                problems.append(f"{name} is swept, but experiment {within[0].name!r} has no occluder.")
+            elif part not in used:
+                problems.append(f"{name} is swept, but no method of this run uses {part!r}: only {sorted(used)}.")
+    return problems
+
+
+def _parts_of(method: Method) -> set[str]:
+    """The parts whose settings can bear on a method."""
+    recognizer, alignment, deocclusion, mask = method
+    parts = {"frame", recognizer}
+    if alignment in ("search", "exhaustive"):
+        parts |= {"search", "dct"}  # the block-DCT search finds the eyes for the other recognizers too
+    if deocclusion != "none" or mask == "auto" or recognizer == "robust":
+        parts |= {"finder", "training"}
+    return parts | ({deocclusion} - {"none", "ignore"})
+
+
+def _warn_of_idle_repeats(protocol: Protocol, found: list[Cell]) -> None:
+    drawn = {cell.experiment for cell in found if cell.eye_noise or (cell.occluder and cell.occluder.is_random)}
+    for experiment in protocol.experiments:
+        if experiment.repeats > 1 and experiment.split is None and experiment.name not in drawn:
+            message = f"Experiment {experiment.name!r} has no split, eye noise or random occluder to draw again"
+            warnings.warn(f"{message}: its repeats all have the same probes.", FacerecWarning, stacklevel=3)
+
+
+def override(
+    protocol: Protocol,
+    *,
+    recognizer: Choice = None,
+    alignment: Choice = None,
+    deocclusion: Choice = None,
+    mask: Choice = None,
+    sweep: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    experiments: Choice = None,
+) -> Protocol:
+    """A protocol with some of its choices replaced, checked as a file would be.
+
+    Factors and ``experiments`` (those to keep) are lists or comma-separated text. ``settings`` are given as
+    ``{"dct.coefficients": 5}`` or ``{"dct": {"coefficients": 5}}``. What is swept or set here replaces every sweep of
+    the same name in the protocol.
+    """
+    content = protocol.model_dump(by_alias=True)
+    swept, fixed = dotted(sweep or {}), dotted(settings or {})
+    raise_problems(_setting_problems(fixed, swept))
+    for factor, choice in zip(FACTORS, (recognizer, alignment, deocclusion, mask), strict=True):
+        if choice is not None:
+            content["methods"][factor] = _names(choice)
+    if experiments is not None:
+        names, known = _names(experiments), [experiment.name for experiment in protocol.experiments]
+        names = [experiments] if experiments in known else names
+        raise_problems(unknown("experiment", str(name), known) for name in names if name not in known)
+        content["experiment"] = [table for table in content["experiment"] if table["name"] in names]
+    for table in (content, *content["experiment"]):
+        table["sweep"] = {name: values for name, values in table["sweep"].items() if name not in swept | fixed}
+    content["sweep"] |= swept
+    content["settings"] = _with_settings(protocol.settings, fixed)
+    content["seed"] = protocol.seed if seed is None else seed
+    return validate(Protocol, content)
+
+
+def _setting_problems(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in fixed.items():
+        if name in swept:
+            yield f"{name} is both set and swept."
+        elif name in PROBE_SETTINGS:
+            yield f"{name} belongs to an experiment. To change it in all of them, sweep one value: {name}={value}."
+        elif name.count(".") != 1:
+            yield f"A setting is named PART.SETTING, such as dct.coefficients, not {name!r}."
+
+
+def _names(choice: str | Iterable[str]) -> list[str]:
+    return [name.strip() for name in choice.split(",")] if isinstance(choice, str) else list(choice)
+
+
+def parse_sweeps(options: Iterable[str]) -> dict[str, list[Any]]:
+    """Options such as ``eye_noise=0,0.04,0.08`` or ``occluder.place=nose,[20,30]``, for ``override``."""
+    return {
+        name: [_value(item) for item in re.split(r",(?![^\[]*\])", text)]
+        for name, text in _assignments(options, "eye_noise=0,0.04,0.08")
+    }
+
+
+def parse_settings(options: Iterable[str]) -> dict[str, Any]:
+    """Options such as ``dct.coefficients=5``, for ``override``."""
+    return {name: _value(text) for name, text in _assignments(options, "dct.coefficients=5")}
+
+
+def _assignments(options: Iterable[str], example: str) -> Iterable[tuple[str, str]]:
+    found = {}
+    for option in options:
+        name, _, text = (piece.strip() for piece in option.partition("="))
+        if not (name and text):
+            raise InputError(f"Give NAME=VALUE, such as {example}, not {option!r}.")
+        if name in found:
+            raise InputError(f"{name} is given twice.")
+        found[name] = text
+    return found.items()
+
+
+def _value(text: str) -> Any:
+    """A value as Python or TOML would spell it; anything else is text, which needs no quotes here."""
+    text = text.strip()
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for read in (int, float, lambda text: tomllib.loads(f"value = {text}")["value"]):
+        with suppress(ValueError, RecursionError):
+            return read(text)
+    return text

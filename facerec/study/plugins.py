@@ -1,0 +1,78 @@
+"""Users' own recognizers and deoccluders, named in a protocol as "file.py:Class" or "package.module:Class"."""
+
+import hashlib
+import inspect
+import sys
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import cloudpickle
+
+from facerec.errors import InputError, raise_problems, unknown
+from facerec.study.schema import noting
+
+if TYPE_CHECKING:
+    from facerec.study.protocol import BaseProtocol
+
+
+def check_reference(reference: str) -> str:
+    """Check the form of a reference to a class."""
+    source, _, name = reference.rpartition(":")
+    if not (name.isidentifier() and (source.endswith(".py") or all(map(str.isidentifier, source.split("."))))):
+        raise InputError(f'Must be "file.py:Class" or "package.module:Class", not {reference!r}.')
+    return reference
+
+
+def anchor(reference: str, folder: Path) -> str:
+    """The reference with its file, if it names one, made absolute from ``folder``."""
+    source, _, name = reference.rpartition(":")
+    return f"{(folder / source).absolute().as_posix()}:{name}" if source.endswith(".py") else reference
+
+
+def load_plugins(protocol: "BaseProtocol") -> dict[str, type]:
+    """Each plugin's class, by name. This runs the plugins' code. Classes from files are pickled by value."""
+    classes = {}
+    problems: list[str] = []
+    for name, reference in protocol.plugins.items():
+        with noting(problems, f"plugins.{name}"):
+            classes[name] = _load_class(reference)
+    raise_problems(problems)
+    return classes
+
+
+def plugin_digests(protocol: "BaseProtocol") -> dict[str, str]:
+    """The SHA-256 of the source file that defines each plugin, by which a run knows that one was edited."""
+    return {name: _digest(Path(inspect.getfile(plugin))) for name, plugin in load_plugins(protocol).items()}
+
+
+def _load_class(reference: str) -> type:
+    source, _, name = reference.rpartition(":")
+    try:
+        module = _run_file(source) if source.endswith(".py") else import_module(source)
+    except Exception as error:
+        raise InputError(f"Cannot load {source}: {type(error).__name__}: {error}") from error
+    if not isinstance(found := getattr(module, name, None), type):
+        raise InputError(unknown("class", name, [key for key, item in vars(module).items() if isinstance(item, type)]))
+    return found
+
+
+def _run_file(source: str) -> ModuleType:
+    """Run a file as a module, once for each content. Unlike an import, this never meets stale byte code."""
+    path = Path(source)
+    name = f"facerec_plugin_{hashlib.sha256(f'{source}{_digest(path)}'.encode()).hexdigest()[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = source
+        try:
+            exec(compile(path.read_bytes(), source, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        cloudpickle.register_pickle_by_value(module)
+    return sys.modules[name]
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
