@@ -1,0 +1,152 @@
+"""Image files of any common kind as upright 8-bit arrays. The content decides the format, never the name."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from facerec.data import netpbm
+from facerec.data.files import list_files, reading, write_atomically
+from facerec.errors import InputError
+
+MAX_PIXELS = 100_000_000
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".pgm", ".ppm", ".pnm", ".pbm", ".webp", ".jp2", ".avif", ".heic", ".heif"),
+)
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG",
+    "NETPBM": rb"P[2356]\s+[#0-9]",
+    "PPM": rb"P[14]\s+[#0-9]",
+    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "GIF": rb"GIF8[79]a",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF.{4}WEBP",
+    "JPEG2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    "AVIF": rb".{4}ftypavi[fs]",
+    "HEIC": rb".{4}ftyp(?:hei[cxms]|mif1)",
+}
+_SIGNATURE_BYTES = 32
+
+
+def read_image(path: Path) -> np.ndarray:
+    """An image as uint8, upright: (h, w) if it is grey, however it is stored, else (h, w, 3) RGB. Alpha is dropped."""
+    pixels = _read_channels(Path(path), "RGB")
+    return pixels[..., 0].copy() if pixels.ndim == 3 and _is_grey(pixels) else pixels
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """A mask as (h, w) bool, True where it is occluded: the bright part, or what is painted on a transparent layer."""
+    level = _read_channels(Path(path), "RGBA")
+    if level.ndim == 3:
+        alpha, level = level[..., 3:], level[..., :3].max(axis=2)
+        if alpha.size and not (opaque := alpha[..., 0] > alpha.max() // 2).all():
+            if not opaque.any() or np.ptp(level[opaque]) == 0:
+                return opaque
+            level = level * opaque
+    return level > level.max() // 2
+
+
+def write_image(path: Path, array: np.ndarray) -> None:
+    """Write (h, w) or (h, w, 3) pixels of 0 to 255, or a bool mask, in the format that the suffix names."""
+    path = Path(path)
+    if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
+        raise InputError(f"{path}: end the name with an image format's suffix, such as .png.")
+    levels = array * 255 if array.dtype == bool else array
+    image = Image.fromarray(np.clip(np.rint(levels), 0, 255).astype(np.uint8))
+    with write_atomically(path) as temporary:
+        image.save(temporary, **({"quality": 95} if path.suffix.lower() in (".jpg", ".jpeg") else {}))
+
+
+def find_images(root: Path) -> list[Path]:
+    """The images under ``root`` in natural order, each as ``root / name``."""
+    return [path for name in list_files(Path(root)) if is_image(path := Path(root, name))]
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file is an image by its content, or claims to be by its suffix, so that a damaged one is reported."""
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as file:
+            return _format_of(file.read(_SIGNATURE_BYTES)) is not None
+    except OSError:
+        return False
+
+
+def _format_of(start: bytes) -> str | None:
+    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
+
+
+def _read_channels(path: Path, colour_mode: str) -> np.ndarray:
+    with reading(path), path.open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+        file.seek(0)
+        kind = _format_of(start)
+        if kind is None:
+            raise InputError(f"{path} is {'not an image of a known format' if start else 'empty'}.")
+        if kind == "HEIC":
+            raise InputError(f"{path} is a HEIC photo, which facerec cannot read. Export it as JPEG.")
+        with _decoding(path):
+            return _read_netpbm(file, path) if kind == "NETPBM" else _read_with_pillow(file, path, kind, colour_mode)
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, and of sizes within our own limit
+            yield
+    except (InputError, MemoryError):
+        raise
+    except Image.DecompressionBombError:
+        raise _too_large(path) from None
+    except Image.UnidentifiedImageError:
+        raise InputError(f"{path} is damaged: its header cannot be read.") from None
+    except Exception as error:  # Pillow's decoders raise errors of many kinds
+        raise InputError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it.")
+
+
+def _read_netpbm(file: BinaryIO, path: Path) -> np.ndarray:
+    start = file.read(65536)
+    height, width = netpbm.read_header(start).shape[:2]
+    if height * width > MAX_PIXELS:
+        raise _too_large(path)
+    return netpbm.decode(start + file.read())
+
+
+def _read_with_pillow(file: BinaryIO, path: Path, kind: str, colour_mode: str) -> np.ndarray:
+    with Image.open(file, formats=[kind]) as image:
+        if image.width * image.height > MAX_PIXELS:
+            raise _too_large(path)
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith(("I", "F")):
+            return _to_eight_bits(np.asarray(image))
+        mode = "L" if image.mode in ("1", "L") else colour_mode
+        return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _to_eight_bits(values: np.ndarray) -> np.ndarray:
+    """Files of 32-bit pixels do not say what white is, so it is the first of 1, 255 and 65,535 that fits."""
+    if not (values.min() >= 0 and values.max() <= 65535):
+        raise ValueError("its pixels are not all numbers from 0 to 65,535")
+    if values.dtype.itemsize == 2 or values.max() > 255:
+        return (values // 256).astype(np.uint8)
+    return np.rint(values * 255 if values.max() <= 1 else values).astype(np.uint8)
+
+
+def _is_grey(pixels: np.ndarray) -> bool:
+    """A coarse look comes first: it settles nearly every colour photo."""
+    return all(
+        np.array_equal(view[..., 0], view[..., channel]) for view in (pixels[::16, ::16], pixels) for channel in (1, 2)
+    )

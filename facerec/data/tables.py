@@ -1,0 +1,115 @@
+"""CSV tables, read as spreadsheets save them and written so that spreadsheets evaluate nothing."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from facerec.data.columns import EYE_COLUMNS
+from facerec.data.files import read_text, write_atomically
+from facerec.errors import InputError, raise_problems
+
+_DELIMITERS = ",;\t"
+_HEADER_ROWS = 50
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_FRAGILE = re.compile(r"'*+(?:[=+\-@\s].*|.*\s)", re.DOTALL)  # a formula, or spaces that a reader would trim
+_KNOWN_COLUMNS = {name.replace("_", ""): name for name in EYE_COLUMNS}
+_BOB_COLUMNS = dict(zip(["subject_id", "reye_x", "reye_y", "leye_x", "leye_y"], ["subject", *EYE_COLUMNS], strict=True))
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Write a CSV file atomically. Text that a spreadsheet would evaluate gets a leading apostrophe."""
+    safe = frame.copy(deep=False)
+    for name in frame.columns:
+        if not pd.api.types.is_numeric_dtype(frame[name]):
+            column = frame[name].astype(object)
+            if escaped := {value: new for value in column.unique() if (new := _escape(value)) is not value}:
+                safe[name] = column.map(escaped).fillna(column)
+    with write_atomically(Path(path)) as temporary:
+        header = [_escape(name) for name in frame.columns]
+        safe.to_csv(temporary, index=False, header=header, encoding="utf-8", lineterminator="\r\n")
+
+
+def unescape(series: pd.Series) -> pd.Series:
+    """A column of text without the apostrophes that `write_table` added."""
+    escaped = {value: value[1:] for value in series.unique() if isinstance(value, str) and _is_escaped(value)}
+    return series.map(escaped).fillna(series).astype(series.dtype) if escaped else series
+
+
+def _escape(value: object) -> object:
+    fragile = isinstance(value, str) and _FRAGILE.fullmatch(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if fragile else value
+
+
+def _is_escaped(text: str) -> bool:
+    return text.startswith("'") and _FRAGILE.fullmatch(text, 1) is not None
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """A table that has a `path` column, all as text, indexed by the row numbers that a spreadsheet shows.
+
+    The header is the first row that names `path`, and decides the delimiter. Columns without a name are dropped.
+    """
+    text = read_text(path)
+    delimiter, header_row = _find_header(text, path)
+    rows = _split(text, delimiter, path)
+    header = rows[header_row]
+    names = _column_names(header, path)
+    body = {number: row for number, row in enumerate(rows, 1) if number > header_row + 1 and any(row) and row != header}
+    raise_problems(
+        f"{path.name} row {number} has {len(row)} cells, but the header has {len(names)}. "
+        f"Put quotes round a value that holds {delimiter!r}."
+        for number, row in body.items()
+        if any(row[len(names) :])
+    )
+    columns = {name: [row[i] if i < len(row) else "" for row in body.values()] for i, name in enumerate(names) if name}
+    return pd.DataFrame(columns, index=list(body), dtype=str)
+
+
+def _find_header(text: str, path: Path) -> tuple[str, int]:
+    found = []
+    for delimiter in _DELIMITERS:
+        for line in islice(io.StringIO(text, newline=""), _HEADER_ROWS):
+            cells = [_plain_name(cell.strip().strip('"')) for cell in line.split(delimiter)]
+            if "path" in cells:
+                found.append((-len(cells), delimiter))
+                break
+    for _, delimiter in sorted(found):
+        for index, row in enumerate(_split(text, delimiter, path, _HEADER_ROWS)):
+            if "path" in map(_plain_name, row):
+                return delimiter, index
+    start = f"It starts {text.strip().splitlines()[0][:80]!r}" if text.strip() else "It is empty"
+    raise InputError(
+        f"{path} needs a header row with a 'path' column, and commas, semicolons or tabs between columns. {start}."
+    )
+
+
+def _split(text: str, delimiter: str, path: Path, limit: int | None = None) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    try:
+        for row in islice(reader, limit):
+            rows.append([cell[1:] if _is_escaped(cell) else cell.strip() for cell in row])
+    except csv.Error as error:
+        raise InputError(f"{path.name} row {len(rows) + 1} is not valid CSV ({error}). Check its quotes.") from None
+    return rows
+
+
+def _plain_name(cell: str) -> str:
+    name = "_".join(cell.lower().split())
+    return _KNOWN_COLUMNS.get(re.sub(r"[\W_]", "", name).removesuffix("px"), name)
+
+
+def _column_names(header: list[str], path: Path) -> list[str]:
+    names = [_plain_name(cell) for cell in header]
+    names = [name if _BOB_COLUMNS.get(name) in names else _BOB_COLUMNS.get(name, name) for name in names]
+    raise_problems(
+        f"{path.name} has {count} columns named {name!r}. Rename or remove all but one."
+        for name, count in Counter(names).items()
+        if name and count > 1
+    )
+    return names
