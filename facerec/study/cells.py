@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from facerec.errors import FacerecWarning, InputError, raise_problems, unknown
 from facerec.occlusion.occluders import Occluder
@@ -49,22 +49,42 @@ def cells(protocol: Protocol, parts: "Parts") -> list[Cell]:
     count = math.prod(map(len, factors)) * sum(math.prod(map(len, sweep.values())) for _, sweep in sweeps)
     if count > MAX_CELLS:
         raise InputError(f"The study has {count:,} cells, and the limit is {MAX_CELLS:,}. Sweep fewer values.")
-    methods: list[Any] = list(product(*factors))
-    found = []
-    problems = _idle_sweeps(protocol, methods)
-    for method in methods:
-        with noting(problems):
-            parts.check_method(*method)
+    methods = cast(list[Method], list(product(*factors)))
+    found, problems = [], _unknown_methods(protocol, methods, parts)
+    if not problems:
+        problems += _idle_sweeps(protocol, {part for method in methods for part in parts.used_by(*method[:3])})
     for experiment, sweep in sweeps:
         for values in product(*sweep.values()):
             with noting(problems, f"experiment {experiment.name!r}, sweep"):
                 found += _cells_at(dict(zip(sweep, values, strict=True)), experiment, protocol, methods)
-    for part, settings in dict.fromkeys((p, tuple(s.items())) for cell in found for p, s in cell.settings.items()):
+    all_settings = {repr(cell.settings): cell.settings for cell in found}.values() or [protocol.settings]
+    raise_problems(problems + _bad_settings(all_settings, parts))
+    for method, settings in product(methods, all_settings):
         with noting(problems):
-            parts.build(part, dict(settings))
+            parts.method(*method, settings)  # parts that are each right may not go together
     raise_problems(problems)
     _warn_of_idle_repeats(protocol, found)
     return found
+
+
+def _unknown_methods(protocol: Protocol, methods: list[Method], parts: "Parts") -> list[str]:
+    problems: list[str] = []
+    for method in methods:
+        with noting(problems):
+            parts.check_method(*method)
+    for experiment in protocol.experiments:
+        for published in experiment.published:
+            with noting(problems, f"experiment {experiment.name!r}, published"):
+                parts.check_method(**DEFAULTS | published.model_dump(include=set(FACTORS), exclude_none=True))
+    return problems
+
+
+def _bad_settings(all_settings: Iterable[dict[str, dict[str, Any]]], parts: "Parts") -> list[str]:
+    problems: list[str] = []
+    for part, settings in {repr(pair): pair for by_part in all_settings for pair in by_part.items()}.values():
+        with noting(problems):
+            parts.build(part, settings)
+    return problems
 
 
 def _sweep_of(experiment: Experiment, protocol: Protocol) -> dict[str, tuple]:
@@ -91,30 +111,20 @@ def _with_settings(settings: Mapping[str, Mapping[str, Any]], changes: Mapping[s
     return changed
 
 
-def _idle_sweeps(protocol: Protocol, methods: list[Method]) -> list[str]:
+def _idle_sweeps(protocol: Protocol, used: set[str]) -> Iterator[str]:
     """Sweeps that would change nothing, and so draw a flat curve that means nothing."""
-    used = {"eye_noise", "occluder"}.union(*map(_parts_of, methods))
-    problems = []
     for experiment in protocol.experiments:
         for name in protocol.sweep | experiment.sweep:
-            part = name.partition(".")[0]
-            within = [experiment] if name in experiment.sweep else protocol.experiments
-            if part == "occluder" and not any(other.occluder for other in within):
-                problems.append(f"{name} is swept, but experiment {within[0].name!r} has no occluder.")
-            elif part not in used:
-                problems.append(f"{name} is swept, but no method of this run uses {part!r}: only {sorted(used)}.")
-    return problems
-
-
-def _parts_of(method: Method) -> set[str]:
-    """The parts whose settings can bear on a method."""
-    recognizer, alignment, deocclusion, mask = method
-    parts = {"frame", recognizer}
-    if alignment in ("search", "exhaustive"):
-        parts |= {"search", "dct"}  # the block-DCT search finds the eyes for the other recognizers too
-    if deocclusion != "none" or mask == "auto" or recognizer == "robust":
-        parts |= {"finder", "training"}
-    return parts | ({deocclusion} - {"none", "ignore"})
+            if name not in PROBE_SETTINGS and (part := name.partition(".")[0]) not in used:
+                yield f"{name} is swept, but no method of this run uses {part!r}, only {', '.join(sorted(used))}."
+            elif name in OCCLUDER_SETTINGS and name in experiment.sweep and not experiment.occluder:
+                yield f"{name} is swept, but experiment {experiment.name!r} has no occluder."
+    if not any(experiment.occluder for experiment in protocol.experiments):
+        yield from (
+            f"{name} is swept, but no experiment has an occluder."
+            for name in protocol.sweep
+            if name in OCCLUDER_SETTINGS
+        )
 
 
 def _warn_of_idle_repeats(protocol: Protocol, found: list[Cell]) -> None:

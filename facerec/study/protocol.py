@@ -123,7 +123,7 @@ class RandomSplit(Table):
 
     gallery: Count | None = None
     folds: Annotated[int, Field(strict=True, ge=2, le=100)] | None = None
-    samples: Selection = Field(default_factory=lambda: Selection())
+    samples: Selection = Field(default_factory=Selection)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from unicodedata import normalize
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from facerec.data.files import natural_key
 from facerec.errors import InputError, raise_problems, unknown
@@ -55,7 +55,7 @@ class Selection(Stretch):
     """The samples that meet a condition on each column named; of those, a stretch of each subject's."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Annotated[Any, AfterValidator(_condition)]]
+    __pydantic_extra__: dict[str, Annotated[Any, AfterValidator(_condition)]] = Field(init=False)
 
 
 class Requirement(Selection):
@@ -110,8 +110,9 @@ def choose_subjects(samples: pd.DataFrame, protocol: BaseProtocol) -> tuple[pd.D
 
 def some(values: Sequence[Any], most: int = 12) -> str:
     """The first few values, for a message."""
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(repr, values[:most])) + more
+    from facerec.data.samples import some_of  # brings in pandas, which reading a protocol does not need
+
+    return some_of([repr(value) for value in values], most)
 
 
 def _select_each(samples: pd.DataFrame, place: str, selections: Iterable[Selection]) -> list[np.ndarray]:
