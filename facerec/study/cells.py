@@ -59,9 +59,9 @@ def cells(protocol: Protocol, parts: "Parts") -> list[Cell]:
                 found += _cells_at(dict(zip(sweep, values, strict=True)), experiment, protocol, methods)
     all_settings = {repr(cell.settings): cell.settings for cell in found}.values() or [protocol.settings]
     raise_problems(problems + _bad_settings(all_settings, parts))
-    for method, settings in product(methods, all_settings):
+    for (recognizer, alignment, deocclusion, mask), settings in product(methods, all_settings):
         with noting(problems):
-            parts.method(*method, settings)  # parts that are each right may not go together
+            parts.method(recognizer, alignment, deocclusion, mask, settings)  # good parts may not go together
     raise_problems(problems)
     _warn_of_idle_repeats(protocol, found)
     return found
