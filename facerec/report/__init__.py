@@ -1,1 +1,30 @@
 """Tables, figures and pages, derived from saved results alone."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from facerec.report.console import print_run
+    from facerec.report.pictures import contact_sheet
+    from facerec.report.writing import write_report
+
+__all__ = ["REPORT_FILES", "contact_sheet", "print_run", "write_report"]
+
+_TABLES = "rates sweeps published effects sweep-effects losses ranks verification experiments diagnostics failures by-*"
+_FIGURES = "main rates sweep-[0-9]* cmc roc"
+DERIVED_FILES = (
+    *(f"tables/{name}.{suffix}" for name in _TABLES.split() for suffix in ("md", "csv", "tex")),
+    *(f"figures/{name}.{suffix}" for name in _FIGURES.split() for suffix in ("png", "pdf")),
+    *(f"tables/{name}.{suffix}" for name in ("comparison", "differences") for suffix in ("md", "csv", "tex")),
+)
+BOB_FILES = "bob/scores-*.csv"
+REPORT_FILES = ("report.html", *DERIVED_FILES, BOB_FILES)
+"""Glob patterns of what ``write_report`` writes."""
+
+_MODULES = {"contact_sheet": "pictures", "print_run": "console", "write_report": "writing"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(name)
+    return resolve_name(f"{__name__}.{_MODULES[name]}:{name}")

@@ -1,0 +1,66 @@
+"""A run in the terminal."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil, floor
+
+from rich.console import Console
+
+from facerec.report.effect_tables import brief_effects_table
+from facerec.report.rate_tables import failures_table, published_table, rates_table, with_sources
+from facerec.report.table import Entry, Table
+from facerec.report.terminal import print_table, print_text
+from facerec.study.results import Run
+
+_MOST_FAILURES = 10
+
+
+def print_run(run: Run, console: Console) -> None:
+    """Print a run's rates, its effects and, last, so that it stays on the screen, its finding."""
+    for table in filter(lambda table: table.rows, _tables(run)):
+        print_table(console, table)
+    for note in run.record["notes"]:
+        print_text(console, f"Note: {note}")
+    if run.record["notes"]:
+        console.print()
+    print_text(console, run.finding.headline, "bold")
+    for sentence in run.finding.sentences:
+        print_text(console, sentence)
+
+
+def _tables(run: Run) -> list[Table]:
+    rates, sweeps = with_sources(rates_table(run), run), rates_table(run, swept=True)
+    rates = _with_details(rates, _short_interval)
+    sweeps = (
+        replace(_with_details(sweeps, lambda _: ""), notes=[]) if rates.rows else _with_details(sweeps, _short_interval)
+    )
+    unswept = list(dict.fromkeys(cell.condition for cell in run.cells if not cell.condition.swept))
+    effects = brief_effects_table(run, [run.finding.focus] if run.noise_series or not unswept else unswept)
+    return [rates, sweeps, _published_elsewhere(run), effects, _first_failures(run)]
+
+
+def _short_interval(entry: Entry) -> str:
+    """Rounded outwards to whole points, so that an ablation fits in 80 columns."""
+    return f"[{floor(entry.numbers['low'])},{ceil(entry.numbers['high'])}]" if entry.detail else ""
+
+
+def _with_details(table: Table, detail: Callable[[Entry], str]) -> Table:
+    rows = [(stubs, [replace(entry, detail=detail(entry)) for entry in entries]) for stubs, entries in table.rows]
+    return replace(table, rows=rows)
+
+
+def _published_elsewhere(run: Run) -> Table:
+    """The published figures that the table of rates has no column for."""
+    table = published_table(run)
+    rows = [(stubs, entries[1:]) for stubs, entries in table.rows if not entries[0].text]
+    return replace(
+        table, title="Published rank-1 rates (%) of methods not run here", columns=table.columns[1:], rows=rows
+    )
+
+
+def _first_failures(run: Run) -> Table:
+    table = failures_table(run)
+    more = len(table.rows) - _MOST_FAILURES
+    return replace(
+        table, rows=table.rows[:_MOST_FAILURES], notes=[f"And {more:,} more in predictions.csv."] * (more > 0)
+    )

@@ -1,0 +1,104 @@
+"""Tables of differences: the effects of the remedies, and the parts of the loss."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from facerec.report.rate_tables import factors_of
+from facerec.report.table import Entry, Table, crosstab
+from facerec.study.results import Run
+from facerec.study.statistics.cells import Condition, by_condition, method_name
+from facerec.study.statistics.finding import signed
+
+PAIRED = "In brackets: 95% intervals, paired by subject. * Clear after Holm's correction (p < 0.05)."
+_ORDER = ["alignment", "mask", "fill", "deocclusion", "alignment × mask", "alignment × fill", "alignment × deocclusion"]
+
+
+def difference_entry(row: Mapping[str, Any]) -> Entry:
+    """A difference with its interval, starred if it is clear."""
+    numbers = {"": row["points"]} | {name: row[name] for name in ("low", "high", "p", "p_holm")}
+    low, high = (signed(row[limit]).removeprefix("+") for limit in ("low", "high"))
+    return Entry(signed(row["points"]) + "*" * row["clear"], f"[{low}, {high}]", numbers, strong=row["clear"])
+
+
+def p_entry(p: float) -> Entry:
+    """A p-value."""
+    return Entry("<0.001" if p < 0.001 else f"{p:.3f}", numbers={"": p})
+
+
+def _held(row: Mapping[str, Any], factors: list[str]) -> str:
+    """The levels of the factors that an effect does not change."""
+    effect = row["effect"]
+    changed = {
+        "recognizer": effect == "recognizer",
+        "alignment": effect.startswith("alignment"),
+        "deocclusion": effect not in ("alignment", "recognizer", "mask source"),
+        "mask": effect == "mask source",
+    }
+    return method_name(row["method"], [factor for factor in factors if not changed[factor]])
+
+
+def _effect_rows(run: Run) -> dict[Condition, list[dict[str, Any]]]:
+    def place(row: Mapping[str, Any]) -> int:
+        return _ORDER.index(row["effect"]) if row["effect"] in _ORDER else len(_ORDER)
+
+    return {condition: sorted(rows, key=place) for condition, rows in by_condition(run.effects, run.swept).items()}
+
+
+def effects_table(run: Run, *, swept: bool = False) -> Table:
+    """Every effect in the unswept conditions, or in the swept."""
+    factors = factors_of(run)
+    rows = [
+        (
+            [str(condition), row["effect"], row["change"], _held(row, factors)],
+            [difference_entry({**row}), p_entry(row["p_holm"])],
+        )
+        for condition, own in _effect_rows(run).items()
+        if bool(condition.swept) == swept
+        for row in own
+    ]
+    name, where = ("sweep-effects", " over the sweeps") if swept else ("effects", "")
+    stubs, columns = ["experiment", "effect", "change", "with"], [("points",), ("corrected p",)]
+    return Table(name, f"Effects on the rank-1 rate{where} (points)", stubs, columns, rows, [PAIRED])
+
+
+def brief_effects_table(run: Run, conditions: list[Condition]) -> Table:
+    """The separate effects and their interactions, with one column for each of the given conditions."""
+    factors, entries = factors_of(run), {}
+    rows = _effect_rows(run)
+    for condition in sorted(conditions, key=lambda condition: -len(rows.get(condition, []))):
+        has_fill = any(row["effect"] == "fill" for row in rows.get(condition, []))
+        for row in rows.get(condition, []):
+            if row["effect"] != "alignment − deocclusion" and not (has_fill and row["effect"] == "deocclusion"):
+                entries[(_brief_name(row, factors),), (str(condition),)] = difference_entry(row)
+    table = crosstab("effects", "Effects on the rate (points)", ["effect"], entries)
+    return replace(table, notes=[PAIRED])
+
+
+def _brief_name(row: Mapping[str, Any], factors: list[str]) -> str:
+    held, effect = _held(row, factors), row["effect"]
+    if "×" in effect:
+        name = f"{row['alignment']} × {row['deocclusion']} interaction"
+    else:
+        name = f"{effect}: {row['change']}"
+    return f"{name} ({held})" if held and held != "none" else name
+
+
+def losses_table(run: Run) -> Table:
+    """The parts of each loss and what remedies win back, with one column for each level of eye noise."""
+    factors, entries = factors_of(run), {}
+    results = by_condition(run.losses, run.swept)
+    for series in run.noise_series:
+        occluded = series.levels[series.main].under(series.base)[1].condition
+        for noise, quadruple in series.levels.items():
+            own = results[quadruple.under(series.base)[-1].condition]
+            for row in sorted(own, key=lambda row: (row["part"] == "left", row["part"] == "won back")):
+                if row["recognizer"] == series.base.recognizer:
+                    stubs = str(occluded), row["part"], method_name(row["method"], factors)
+                    entries[stubs, ("eye noise", f"{noise:g}")] = difference_entry(row)
+    table = crosstab("losses", "The loss and its remedies (points)", ["occluder", "part", "method"], entries)
+    note = (
+        "Missing information, misalignment and their interaction add up to the total. What is won back and what is "
+        "left also do: both are against clean probes under the same alignment."
+    )
+    return replace(table, notes=[note, PAIRED])

@@ -1,0 +1,245 @@
+"""What a run shows, in plain sentences. They claim a difference only where the statistics call it clear."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import isinf
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from facerec.study.statistics.cells import Cell, Condition, Method, baseline, by_condition, grid, method_name, varied
+from facerec.study.statistics.losses import NoiseSeries
+
+Rows = list[dict[str, Any]]
+VERDICT = "alignment − deocclusion"
+
+
+class Finding(NamedTuple):
+    """A headline, the sentences behind it, and the condition that they dwell on."""
+
+    headline: str
+    sentences: list[str]
+    focus: Condition
+
+    def __str__(self) -> str:
+        return " ".join([self.headline, *self.sentences])
+
+
+def find(
+    cells: list[Cell], all_series: list[NoiseSeries], effects: pd.DataFrame, losses: pd.DataFrame, swept: list[str]
+) -> Finding:
+    """The finding for the first recognizer and source of masks, under the first split loss or else the worst rate."""
+    methods = list(dict.fromkeys(cell.method for cell in cells))
+    series = all_series[0] if all_series else None
+    base = series.base if series else baseline(methods, methods[0])
+    own = by_condition(effects[(effects["recognizer"] == base.recognizer) & (effects["mask"] == base.mask)], swept)
+    if series:
+        focus = series.levels[series.main].under(base)[-1].condition
+        parts = [row for row in by_condition(losses, swept)[focus] if _shares_factors(row["method"], base)]
+        headline = _verdict({focus: own.get(focus, [])}, f" at eye noise {series.main:g}") or _cause(series, parts)
+        sentences = [*_causes(series, parts), *_remedies(base, parts), *_crossover(series)]
+    else:
+        everywhere = own or by_condition(effects, swept)
+        shown = {condition: rows for condition, rows in everywhere.items() if not condition.swept} or everywhere
+        focus = _hardest(cells, base, shown)
+        headline = _verdict(shown, "") or _main_effect(shown) or _range(cells)
+        sentences = [*_rates(grid(cells)[focus], base)]
+        sentences += _said("There, ", [row for row in own.get(focus, []) if row["effect"] == "alignment"])
+    sentences += _masks_and_fills(own.get(focus, []))
+    sentences += _scope(grid(cells)[focus], base)
+    return Finding(headline, _explain_first_interval(sentences), focus)
+
+
+def _explain_first_interval(sentences: list[str]) -> list[str]:
+    return "\0".join(sentences).replace(" points (", " points (95% interval ", 1).split("\0")
+
+
+def _described(method: Method) -> str:
+    alignment = "fixed eyes" if method.alignment == "fixed" else method.alignment
+    return f"{alignment} and {'no deocclusion' if method.deocclusion == 'none' else method.deocclusion}"
+
+
+def _shares_factors(method: Method, base: Method) -> bool:
+    return (method.recognizer, method.mask) == (base.recognizer, base.mask)
+
+
+def _hardest(cells: list[Cell], base: Method, effects: Mapping[Condition, Rows]) -> Condition:
+    """The condition with the lowest plain rate, among those with the most effects to tell of."""
+    plain = [cell for cell in cells if cell.method == base] or cells
+    return min(plain, key=lambda cell: (-len(effects.get(cell.condition, [])), cell.rate)).condition
+
+
+def signed(points: float) -> str:
+    """A difference to one decimal, with its sign."""
+    return "0.0" if round(points, 1) == 0 else f"{points:+.1f}".replace("-", "−")
+
+
+def _amount(row: Mapping[str, Any], unit: str = "") -> str:
+    points, low, high = (signed(row[name]).removeprefix("+") for name in ("points", "low", "high"))
+    return f"{points}{unit} ({low} to {high})"
+
+
+def listed(items: Sequence[Any], most: int = 4) -> str:
+    """Items as "a, b and c", cut short if there are many."""
+    texts = [str(item) for item in items]
+    if len(texts) > most:
+        texts[most - 1 :] = [f"{len(texts) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
+
+
+def _direction(rows: Rows) -> int:
+    """1 if all of these differences are clearly positive, −1 if clearly negative, and else 0."""
+    signs = {(1 if row["points"] > 0 else -1) * row["clear"] for row in rows}
+    return signs.pop() if len(signs) == 1 else 0
+
+
+def _verdict(effects: Mapping[Condition, Rows], where: str) -> str:
+    """Compare the best change of alignment alone with the best deocclusion alone."""
+    directions = {}
+    for condition, all_rows in effects.items():
+        if rows := [row for row in all_rows if row["effect"] == VERDICT]:
+            against_best = {row["alignment"]: row for row in sorted(rows, key=lambda row: -row["points"])}
+            directions[condition] = _direction([max(against_best.values(), key=lambda row: row["points"])])
+            if not _helps(all_rows, directions[condition]):
+                directions[condition] = 0
+    more, less = ([condition for condition, sign in directions.items() if sign == side] for side in (1, -1))
+    if more and less:
+        return f"Alignment matters more than deocclusion in {listed(more)}, and less in {listed(less)}."
+    if more or less:
+        claim = "Alignment matters more than deocclusion" if more else "Deocclusion matters more than alignment"
+        return f"{claim}{where or ' in ' + listed(more or less)}."
+    return f"Neither alignment nor deocclusion clearly matters more{where}." if directions else ""
+
+
+def _helps(rows: Rows, direction: int) -> bool:
+    """Whether the winner gains anything, and is not ahead only because the other remedy does harm."""
+    kinds = ("alignment",) if direction > 0 else ("mask", "deocclusion")
+    return any(row["points"] > 0 for row in rows if row["effect"] in kinds)
+
+
+def _cause(series: NoiseSeries, parts: Rows) -> str:
+    claims = {
+        1: "Misalignment costs more than the occluder",
+        -1: "The occluder costs more than misalignment",
+        0: "Neither misalignment nor the occluder clearly costs more",
+    }
+    direction = _direction([row for row in parts if row["part"] == "misalignment − missing information"])
+    return f"{claims[direction]} at eye noise {series.main:g}."
+
+
+def _main_effect(effects: Mapping[Condition, Rows]) -> str:
+    """The first change of method that the run has, and where it clearly helps or harms."""
+    if not effects:
+        return ""
+    change = next(iter(effects.values()))[0]["change"]
+    directions = {
+        condition: _direction([row for row in rows if row["change"] == change][:1])
+        for condition, rows in effects.items()
+    }
+    claims = [
+        f"{verb} the rate in {listed(conditions)}"
+        for verb, side in (("raises", 1), ("lowers", -1))
+        if (conditions := [condition for condition, sign in directions.items() if sign == side])
+    ]
+    return f"Going from {change.replace('→', 'to')} {', and '.join(claims) or 'makes no clear difference'}."
+
+
+def _range(cells: list[Cell]) -> str:
+    worst, best = min(cells, key=lambda cell: cell.rate), max(cells, key=lambda cell: cell.rate)
+    if worst.rate == best.rate:
+        conditions = listed(list(dict.fromkeys(cell.condition for cell in cells)))
+        return f"{best.rate:.1f}% of the probes are recognized in {conditions}."
+    return f"The rate runs from {worst.rate:.1f}% in {worst.condition} to {best.rate:.1f}% in {best.condition}."
+
+
+def _causes(series: NoiseSeries, parts: Rows) -> Iterator[str]:
+    clean, _, _, both = series.levels[series.main].under(series.base)
+    part = {row["part"]: row for row in parts}
+    yield (
+        f"With {_described(series.base)}, the occluder and the eye noise together take the rate from "
+        f"{clean.rate:.1f}% to {both.rate:.1f}%."
+    )
+    yield (
+        f"Misalignment costs {_amount(part['misalignment'], ' points')}, missing information "
+        f"{_amount(part['missing information'])} and their interaction {_amount(part['interaction'])}."
+    )
+
+
+def _best_remedies(base: Method, gains: Mapping[Method, float]) -> list[tuple[str, Method]]:
+    """The best change of alignment alone, of deocclusion alone, and of both, each with its name."""
+    best: dict[tuple[bool, bool], Method] = {}
+    for method in sorted(gains, key=lambda method: -gains[method]):
+        best.setdefault((method.alignment != base.alignment, method.deocclusion != base.deocclusion), method)
+    names = {(True, False): "{1} alone", (False, True): "{2} alone", (True, True): "{1} + {2}"}
+    return [(name.format(*best[kind]), best[kind]) for kind, name in names.items() if kind in best]
+
+
+def _remedies(base: Method, parts: Rows) -> Iterator[str]:
+    won = {row["method"]: row for row in parts if row["part"] == "won back"}
+    if remedies := _best_remedies(base, {method: row["points"] for method, row in won.items()}):
+        (name, method), *others = remedies
+        claims = [f"{name} wins back {_amount(won[method], ' points')}"]
+        claims += [f"{name} {_amount(won[method])}" for name, method in others]
+        yield f"Against clean probes under the same alignment, {listed(claims)}."
+
+
+def _crossover(series: NoiseSeries) -> Iterator[str]:
+    if len(series.levels) < 2:
+        return
+    (noise, low, high), top = series.crossover(), max(series.levels)
+    if isinf(noise):
+        yield f"At the highest eye noise tried, {top:g}, misalignment still costs no more than the occluder."
+    elif noise == 0:
+        yield "The occluder alone costs nothing, so any eye noise that costs something costs more."
+    else:
+        upper = f"over {top:g}" if isinf(high) else f"{high:.2g}"
+        yield (
+            f"Misalignment costs more than the occluder once the eye noise exceeds {noise:.2g} "
+            f"({low:.2g} to {upper}) of the eye distance."
+        )
+
+
+def _rates(row: Mapping[Method, Cell], base: Method) -> Iterator[str]:
+    plain = row.get(base) or next(iter(row.values()))
+    own = {method: cell.rate for method, cell in row.items() if _shares_factors(method, base) and not cell.idle}
+    count = f"{plain.correct.sum():,} of {len(plain.rows):,} probes"
+    claims = [f"{plain.rate:.1f}% ({count}) with {_described(plain.method)}"]
+    claims += [f"{own[method]:.1f}% with {name}" for name, method in _best_remedies(base, own)]
+    yield f"In {plain.condition}, the rate is {listed(claims)}."
+
+
+def _said(opening: str, rows: Rows) -> list[str]:
+    """One sentence on some effects, or none."""
+    subjects = {
+        "alignment": "{alignment}",
+        "mask": "leaving the occluded blocks out",
+        "fill": "filling them in by {deocclusion} instead",
+        "deocclusion": "{deocclusion}",
+    }
+    claims = []
+    for row in rows:
+        verb = "makes no clear difference:" if not row["clear"] else "adds" if row["points"] > 0 else "changes it by"
+        claims.append(f"{subjects[row['effect']].format(**row)} {verb} {_amount(row, ' points')}")
+    return [f"{opening}{'; '.join(claims)}."] if claims else []
+
+
+def _masks_and_fills(effects: Rows) -> list[str]:
+    """The mask's part and the best fill's, under the last alignment of the run."""
+    rows = [row for row in effects if row["effect"] in ("mask", "fill")]
+    rows = rows or [row for row in effects if row["effect"] == "deocclusion"]
+    if not rows:
+        return []
+    alignment = next((row["alignment"] for row in rows if row["alignment"] != "fixed"), "fixed")
+    ranked = sorted((row for row in rows if row["alignment"] == alignment), key=lambda row: row["points"])
+    best = {row["effect"]: row for row in ranked}
+    return _said(f"With {alignment}, ", [best[kind] for kind in ("mask", "fill", "deocclusion") if kind in best])
+
+
+def _scope(row: Mapping[Method, Cell], base: Method) -> Iterator[str]:
+    factors = varied(row)
+    held = [f"{factor} {getattr(base, factor)}" for factor in ("recognizer", "mask") if factor in factors]
+    if held:
+        best = max(row.values(), key=lambda cell: cell.rate)
+        yield (
+            f"That is for {listed(held)}. The highest rate in {best.condition} is {best.rate:.1f}%, "
+            f"by {method_name(best.method, factors)}."
+        )
