@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -60,8 +60,9 @@ def write_image(path: Path, array: np.ndarray) -> None:
         raise InputError(f"{path}: end the name with an image format's suffix, such as .png.")
     levels = array * 255 if array.dtype == bool else array
     image = Image.fromarray(np.clip(np.rint(levels), 0, 255).astype(np.uint8))
+    options: dict[str, Any] = {"quality": 95} if path.suffix.lower() in (".jpg", ".jpeg") else {}
     with write_atomically(path) as temporary:
-        image.save(temporary, **({"quality": 95} if path.suffix.lower() in (".jpg", ".jpeg") else {}))
+        image.save(temporary, **options)
 
 
 def find_images(root: Path) -> list[Path]:

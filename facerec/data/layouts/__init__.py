@@ -1,6 +1,7 @@
 """A layout turns a folder into a table of samples. Which samples an experiment uses is the protocol's business.
 
-A layout is a module with ``read(root, **options)``, and with ``default_root()`` if it brings its own images.
+A layout is a module with ``read(root, **options)``, with ``NAME`` if a pattern of file names gives it away, and
+with ``default_root()`` if it brings its own images.
 """
 
 from __future__ import annotations
@@ -11,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from facerec.data.columns import SAMPLE_TABLE
+from facerec.data.files import list_files
 from facerec.errors import raise_problems, unknown
 from facerec.registry import Registry
 
@@ -24,6 +27,9 @@ LAYOUTS: Registry[ModuleType] = Registry(
         "table": "facerec.data.layouts.table",
         "folders": "facerec.data.layouts.folders",
         "cmu": "facerec.data.layouts.cmu",
+        "ar": "facerec.data.layouts.ar",
+        "frgc": "facerec.data.layouts.frgc",
+        "yale-b": "facerec.data.layouts.yale_b",
         "demo": "facerec.data.layouts.demo",
     },
 )
@@ -46,6 +52,21 @@ def read_samples(root: Path, layout: str, **options: Any) -> pd.DataFrame:
     if layout != "table" and (file := Path(root, labels) if labels else find_labels(folder)):
         samples = join_labels(samples, folder, file)
     return samples
+
+
+def guess_layout(root: Path) -> str:
+    """The layout that a folder seems to have: `table` if it has one, a database by its file names, else `folders`."""
+    from facerec.data.images import IMAGE_SUFFIXES
+    from facerec.data.layouts.named import matching
+
+    files = list_files(Path(root))
+    if SAMPLE_TABLE in files and not any(file.lower().endswith(".raw") for file in files):  # only `ar` reads those
+        return "table"
+    counts = {name: len(matching(files, LAYOUTS[name].NAME)) for name in LAYOUTS if hasattr(LAYOUTS[name], "NAME")}
+    best = max(counts, key=counts.__getitem__)
+    if counts[best] > sum(file.lower().endswith(IMAGE_SUFFIXES) for file in files) / 4:  # CMU has two reduced copies
+        return best
+    return "table" if SAMPLE_TABLE in files else "folders"
 
 
 def default_root(layout: str) -> Path | None:
