@@ -1,1 +1,20 @@
 """Block DCT, L1 matching, the baselines and the Recognizer."""
+
+from typing import TYPE_CHECKING
+
+from facerec.registry import Registry
+
+if TYPE_CHECKING:
+    from facerec.recognition.base import Matcher
+
+RECOGNIZERS: "Registry[type[Matcher]]" = Registry(
+    "recognizer",
+    {
+        "dct": "facerec.recognition.dct:BlockDCT",
+    },
+)
+
+ALIGNMENTS = ("fixed", "search", "exhaustive", "detected")
+UNFILLED = ("none", "ignore")
+"""The values of the deocclusion factor that are not deoccluders."""
+MASKS = ("given", "auto")

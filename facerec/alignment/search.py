@@ -1,0 +1,87 @@
+"""The eye-position search (Ekenel & Stiefelhagen, ICB 2009): which poses to try, and in what order.
+
+A pose is (left x, left y, right x, right y): how far each eye is moved from where it was given, in whole pixels of
+the frame. The probe moves, the gallery stays fixed, and each gallery image keeps its own least distance.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from facerec.errors import InputError
+
+LARGEST_RADIUS = 12
+"""Past this the window holds over 400,000 poses, some of which shrink the face to a few pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The least distance to each gallery image, and the pose that gave it."""
+
+    distances: np.ndarray
+    """(gallery,)."""
+    poses: np.ndarray
+    """(gallery, 4)."""
+
+    @property
+    def best_pose(self) -> np.ndarray:
+        """The pose of the least distance over the whole gallery."""
+        return self.poses[np.argmin(self.distances)]
+
+    def leading_poses(self, count: int) -> np.ndarray:
+        """The poses of the ``count`` nearest gallery images, nearest first."""
+        return self.poses[np.argsort(self.distances, kind="stable")[:count]]
+
+    def merged(self, other: "Found") -> "Found":
+        """The better of two results for each gallery image."""
+        better = other.distances < self.distances
+        return Found(np.minimum(self.distances, other.distances), np.where(better[:, None], other.poses, self.poses))
+
+
+Score = Callable[[np.ndarray], Found]
+"""Scores (n, 4) poses against the gallery."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """How far and how closely the search looks. Both defaults are our choice."""
+
+    radius: int = 4
+    """How far each of the four coordinates may move, in pixels of the frame."""
+    shortlist: int = 4
+    """How many of the nearest gallery images `search` looks closely at."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.radius <= LARGEST_RADIUS:
+            raise InputError(f"search.radius is {self.radius}, past the limit: it may be 0 to {LARGEST_RADIUS}.")
+        if self.shortlist < 1:
+            raise InputError(f"search.shortlist is {self.shortlist}; it must be at least 1.")
+
+    def exhaustive(self, score: Score) -> Found:
+        """Try every pose in the window."""
+        return score(grid(self.radius, 1))
+
+    def coarse(self, score: Score) -> Found:
+        """Try every second pose along each coordinate."""
+        return score(grid(self.radius, 2))
+
+    def search(self, score: Score) -> Found:
+        """Try the coarse grid, then every pose next to the best one of each gallery image on the shortlist."""
+        found = self.coarse(score)
+        near = (found.leading_poses(self.shortlist)[:, None] + grid(1, 1)).reshape(-1, 4)
+        return found.merged(score(near[np.abs(near).max(axis=1) <= self.radius]))
+
+    def on_edge(self, pose: np.ndarray) -> bool:
+        """Whether a pose lies on the window's edge, so that a better one may lie outside."""
+        return bool(self.radius > 0 and np.abs(pose).max() >= self.radius)
+
+
+@cache
+def grid(radius: int, step: int) -> np.ndarray:
+    """All (n, 4) poses within ``radius`` whose coordinates are multiples of ``step``."""
+    offsets = np.arange(-(radius // step), radius // step + 1) * step
+    poses = np.stack(np.meshgrid(offsets, offsets, offsets, offsets, indexing="ij"), axis=-1).reshape(-1, 4)
+    poses.flags.writeable = False
+    return poses

@@ -1,0 +1,55 @@
+"""What every recognizer is: fitted on training faces and a gallery, it measures a probe against the gallery."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from facerec.alignment.face import Face
+from facerec.alignment.search import Found
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A probe after alignment and deocclusion."""
+
+    face: Face
+    """At its best pose. ``face.hidden`` says what to leave out."""
+    found: Found | None = None
+    """What the search found for each gallery image; None if there was no search, or the face was filled since."""
+    given: Face | None = None
+    """The face that the poses in ``found`` start from."""
+
+
+@dataclass
+class Matcher:
+    """The base of all recognizers. A subclass's dataclass fields are its settings; it defines `fit` and `distances`."""
+
+    poses: ClassVar[int] = 8
+    """After a search, at the best poses of how many of the DCT's nearest gallery images the probe is measured."""
+    needs_mask: ClassVar[bool] = False
+    """Whether it is told what is occluded even when there is no deocclusion."""
+
+    def describe(self, face: Face) -> Any:
+        """What to keep of a gallery or training face, before any training. By default, its aligned grey crop."""
+        return face.crop
+
+    def fit(self, gallery: Sequence[Any], training: Sequence[Any], training_subjects: np.ndarray) -> None:
+        """Learn from the training faces and enrol the gallery, both as `describe` gave them."""
+        raise NotImplementedError
+
+    def distances(self, face: Face) -> np.ndarray:
+        """The (gallery,) distances of one probe, leaving out ``face.hidden``."""
+        raise NotImplementedError
+
+    def match(self, queries: Sequence[Query]) -> Sequence[np.ndarray]:
+        """The distances of each probe. After a search, each gallery image keeps its least over a few poses."""
+        return [np.min([self.distances(face) for face in self._poses_of(query)], axis=0) for query in queries]
+
+    def _poses_of(self, query: Query) -> list[Face]:
+        if query.found is None or query.given is None:
+            return [query.face]
+        poses = np.unique(query.found.leading_poses(self.poses), axis=0)
+        # Each pose leaves out the same part of the frame, or the one that hides most would win.
+        return [query.given.moved(pose).hiding(query.face.hidden) for pose in poses]

@@ -1,0 +1,88 @@
+"""L1 distances between feature vectors, compiled."""
+
+import numpy as np
+from numba import njit
+
+_TILE = 8  # probes that stay in the first-level cache while the gallery streams past
+_REORDER = {"reassoc", "contract", "nsz"}
+
+
+def quantize(features: np.ndarray) -> np.ndarray:
+    """Features between -1 and 1 in eight bits."""
+    coarse = np.empty(features.shape, np.uint8)
+    _quantize(features.reshape(-1), coarse.reshape(-1))
+    return coarse
+
+
+def l1_distances(probes: np.ndarray, weights: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+    """(probes, gallery) sums of absolute differences, each feature weighted by the probe's row of ``weights``."""
+    distances = np.empty((len(probes), len(gallery)), np.float32)
+    for start in range(0, len(probes), _TILE):
+        tile = slice(start, start + _TILE)
+        _l1_distances(probes[tile], weights[tile], gallery, distances[tile])
+    return distances
+
+
+def nearest_candidates(
+    candidates: np.ndarray, weights: np.ndarray, gallery: np.ndarray, coarse_gallery: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each gallery row, the least weighted L1 distance to any of the candidates, and which candidate gave it.
+
+    The candidates are ranked in eight bits, and those that come near the best are measured again in full. Rounding
+    moves the difference of two sums by about 0.58 √features, so the margin is over five standard deviations.
+    Features of weight 0 must be the same in all candidates.
+    """
+    distances, chosen = np.full(len(gallery), np.inf, np.float32), np.zeros(len(gallery), np.intp)
+    margin = int(3 * np.sqrt(weights.sum())) + 1
+    sums = np.empty(len(candidates), np.int32)
+    _nearest(candidates, quantize(candidates), weights, gallery, coarse_gallery, margin, sums, distances, chosen)
+    return distances, chosen
+
+
+@njit(cache=True, nogil=True)
+def _quantize(features: np.ndarray, coarse: np.ndarray) -> None:
+    for i in range(len(features)):
+        coarse[i] = np.int32(features[i] * np.float32(127) + np.float32(128.5))
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER)
+def _l1(probes: np.ndarray, row: int, weights: np.ndarray, gallery: np.ndarray, image: int) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(weights)):
+        total += weights[i] * abs(probes[row, i] - gallery[image, i])
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _l1_distances(probes: np.ndarray, weights: np.ndarray, gallery: np.ndarray, distances: np.ndarray) -> None:
+    for image in range(len(gallery)):
+        for row in range(len(probes)):
+            distances[row, image] = _l1(probes, row, weights[row], gallery, image)
+
+
+@njit(cache=True, nogil=True)
+def _nearest(
+    candidates: np.ndarray,
+    coarse: np.ndarray,
+    weights: np.ndarray,
+    gallery: np.ndarray,
+    coarse_gallery: np.ndarray,
+    margin: int,
+    sums: np.ndarray,
+    distances: np.ndarray,
+    chosen: np.ndarray,
+) -> None:
+    for image in range(len(gallery)):
+        least = np.int32(2**31 - 1)
+        for row in range(len(coarse)):
+            total = np.int32(0)
+            for i in range(coarse.shape[1]):  # the casts let LLVM use its sum-of-absolute-differences instruction
+                difference = np.int32(np.int32(coarse[row, i]) - np.int32(coarse_gallery[image, i]))
+                total = np.int32(total + abs(difference))
+            sums[row] = total
+            least = total if total < least else least
+        for row in range(len(coarse)):
+            if sums[row] <= least + margin:
+                distance = _l1(candidates, row, weights, gallery, image)
+                if distance < distances[image]:
+                    distances[image], chosen[image] = distance, row

@@ -1,0 +1,156 @@
+"""The way of a probe: eyes → mask → search → fill → distances."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from facerec.alignment.face import Face, align
+from facerec.alignment.frame import apply
+from facerec.alignment.locate import detect
+from facerec.alignment.portrait import Portrait
+from facerec.deocclusion.base import Deoccluder
+from facerec.errors import InputError
+from facerec.recognition.base import Matcher, Query
+from facerec.recognition.features import visible_blocks
+from facerec.recognition.settings import Method
+
+if TYPE_CHECKING:
+    from facerec.occlusion.finder import OccluderFinder
+    from facerec.recognition.dct import BlockDCT
+
+NO_FACE = "no face found"
+ALL_HIDDEN = "the mask hides the whole face"
+
+Result = TypeVar("Result")
+
+
+class Probe:
+    """All that a method may know of a probe, with the steps that other methods have already taken on it."""
+
+    def __init__(self, portrait: Portrait | None) -> None:
+        self.portrait = portrait
+        """None where no face was found."""
+        self._steps: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, step: Callable[[], Result]) -> Result:
+        """The result of a step, which is taken only the first time that its key is seen."""
+        if key not in self._steps:
+            self._steps[key] = step()
+        return self._steps[key]
+
+
+@dataclass(eq=False)
+class Match:
+    """What a pipeline made of one probe."""
+
+    distances: np.ndarray
+    """(gallery,); infinite on failure."""
+    query: Query | None = None
+    mask_source: str = ""
+    """"given" or "auto", or "" if no mask was used."""
+    on_edge: bool = False
+    failure: str = ""
+
+    @property
+    def eyes(self) -> np.ndarray:
+        """The eyes that were chosen, in the probe's photo; NaN on failure."""
+        if self.query is None:
+            return np.full((2, 2), np.nan)
+        return apply(self.query.face.portrait.to_source, self.query.face.eyes)
+
+
+@dataclass(eq=False)
+class Pipeline:
+    """A method, fitted. `facerec.recognition.enrolment.enrol` makes them."""
+
+    method: Method
+    gallery_size: int
+    matcher: Matcher
+    dct: "BlockDCT | None"
+    deoccluder: Deoccluder | None
+    finder: "OccluderFinder | None"
+
+    def match(self, probes: Sequence[Probe]) -> list[Match]:
+        """Measure each probe against the gallery. No probe's result depends on the others."""
+        matches = [self._prepare(probe) for probe in probes]
+        ready = [match for match in matches if match.query is not None]
+        for match, distances in zip(ready, self.matcher.match([m.query for m in ready if m.query]), strict=True):
+            match.distances = self._checked(distances)
+        return matches
+
+    def _prepare(self, probe: Probe) -> Match:
+        method = self.method
+        portrait = probe.portrait
+        if portrait is not None and method.alignment == "detected":
+            given = portrait
+            portrait = probe.once("detected", lambda: with_detected_eyes(given))
+        if portrait is None:
+            return self._failed(NO_FACE)
+        mask, source = self._mask(probe, portrait)
+        seen = method.key("finder", "training") if source == "auto" and mask is not None else method.key()
+        seen = (*seen, source if mask is not None else "")
+        face = self._align(probe, portrait, mask, seen)
+        if face.hidden is not None and not visible_blocks(face.hidden).any():
+            return self._failed(ALL_HIDDEN, source)
+        query, on_edge = Query(face), False
+        if "search" in method.parts:
+            query = probe.once((method.alignment, seen, method.key("search", "dct")), lambda: self._search(face))
+            on_edge = query.found is not None and method.parts["search"].on_edge(query.found.best_pose)
+        return Match(_NOT_YET, self._fill(query), source, on_edge)
+
+    def _align(self, probe: Probe, portrait: Portrait, mask: np.ndarray | None, seen: Hashable) -> Face:
+        return probe.once(seen, lambda: align(portrait.masked(mask), self.method.parts["frame"]))
+
+    def _mask(self, probe: Probe, portrait: Portrait) -> tuple[np.ndarray | None, str]:
+        """The mask to go by, if the method needs one and anything is occluded, and where it is from."""
+        if (finder := self.finder) is None:
+            return None, ""
+        if self.method.mask == "given" and portrait.mask is not None:
+            return (portrait.mask, "given") if portrait.mask.any() else (None, "")
+        unmasked = self._align(probe, portrait, None, (*self.method.key(), ""))
+        mask = probe.once(self.method.key("finder", "training"), lambda: finder.find(unmasked))
+        return (mask if mask.any() else None), "auto"
+
+    def _search(self, face: Face) -> Query:
+        """Search the eye positions. All poses are compared on the same blocks, or the one that hides most would win."""
+        from facerec.recognition.posed import Canvas
+
+        assert self.dct is not None
+        window = self.method.parts["search"]
+        score = self.dct.scorer(Canvas(face, window.radius), self.dct.blocks(face))
+        found = window.exhaustive(score) if self.method.alignment == "exhaustive" else window.search(score)
+        return Query(face.moved(found.best_pose), found, face)
+
+    def _fill(self, query: Query) -> Query:
+        """Deocclude once, at the best pose. The filled face is then matched whole, with no second search."""
+        face = query.face
+        if self.deoccluder is None or (face.hidden is None and self.deoccluder.uses_mask):
+            return query
+        hidden = np.zeros(face.frame.shape, bool) if face.hidden is None else face.hidden
+        return Query(replace(face, fill=self.deoccluder.restore(face.crop, hidden)), given=query.given)
+
+    def _failed(self, failure: str, mask_source: str = "") -> Match:
+        return Match(np.full(self.gallery_size, np.inf, np.float32), mask_source=mask_source, failure=failure)
+
+    def _checked(self, distances: np.ndarray) -> np.ndarray:
+        distances = np.asarray(distances, np.float32)
+        if distances.shape != (self.gallery_size,) or not np.isfinite(distances).all():
+            raise InputError(
+                f"The recognizer {self.method.recognizer!r} must give one finite distance for each of the "
+                f"{self.gallery_size} gallery images; it gave {distances.size} values, "
+                f"{np.isfinite(distances).sum()} of them finite."
+            )
+        return distances
+
+
+_NOT_YET = np.empty(0, np.float32)
+
+
+def with_detected_eyes(portrait: Portrait) -> Portrait | None:
+    """The portrait with the eyes that dlib finds in it, whatever was given; None if it finds no face."""
+    detection = detect(portrait.image)
+    return (
+        None if detection is None else replace(portrait, eyes=detection.eyes, crop_eyes=None, points=detection.points)
+    )
