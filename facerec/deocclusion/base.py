@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -37,7 +38,7 @@ class Deoccluder(ABC):
 
     def fit(self, training: ArrayLike) -> Self:
         """Learn from unoccluded faces, (n, h, w) or (n, h, w, 3)."""
-        faces = np.asarray(training, dtype=np.float32)
+        faces = real_array(training, "the training faces").astype(np.float32, copy=False)
         _check_training(faces)
         self.shape_ = faces.shape[1:]
         self.models_ = [self.learn(channel) for channel in _channels(faces, colour=faces.ndim == 4)]
@@ -45,7 +46,7 @@ class Deoccluder(ABC):
 
     def restore(self, face: ArrayLike, mask: ArrayLike | None = None) -> np.ndarray:
         """The face as float32, with the pixels restored where the (h, w) mask is True."""
-        face = np.array(face, dtype=np.float32)
+        face = real_array(face, "a face").astype(np.float32)
         self._check_face(face)
         mask = self._checked_mask(mask)
         if not np.isfinite(face[~mask]).all():
@@ -63,8 +64,9 @@ class Deoccluder(ABC):
 
     def restore_all(self, faces: ArrayLike, masks: ArrayLike | None = None) -> np.ndarray:
         """Restore (n, h, w[, 3]) faces, each on its own, under one (h, w) mask or (n, h, w) masks."""
-        faces = np.asarray(faces)
-        each_mask = list(np.asarray(masks)) if masks is not None and np.ndim(masks) == 3 else [masks] * len(faces)
+        faces = real_array(faces, "the faces")
+        masks = None if masks is None else real_array(masks, "the masks")
+        each_mask = list(masks) if masks is not None and masks.ndim == 3 else [masks] * len(faces)
         if len(each_mask) != len(faces):
             raise InputError(f"There are {len(faces)} faces and {len(each_mask)} masks. Give one mask, or one a face.")
         restored = np.empty(faces.shape, np.float32)
@@ -91,7 +93,7 @@ class Deoccluder(ABC):
             if self.uses_mask:
                 raise InputError("This deoccluder needs a mask that is True where the face is occluded.")
             return np.zeros(self.shape_[:2], bool)
-        given = np.asarray(mask)
+        given = real_array(mask, "a mask")
         if given.shape != self.shape_[:2]:
             raise InputError(f"A mask has shape {given.shape}, but must have the faces' {self.shape_[:2]}.")
         if given.dtype != bool and not any(np.isin(given, (0, on)).all() for on in (1, WHITE)):
@@ -99,6 +101,30 @@ class Deoccluder(ABC):
         if self.uses_mask and given.all():
             raise InputError("A mask covers the whole face, so there is nothing to restore from. True means occluded.")
         return given.astype(bool)
+
+
+def pixel_columns(faces: np.ndarray) -> np.ndarray:
+    """(n, h, w) faces as the columns of a C-ordered matrix: the paper's T."""
+    return np.ascontiguousarray(faces.reshape(len(faces), -1).T)
+
+
+def real_array(values: ArrayLike, what: str) -> np.ndarray:
+    """The values as an array of real numbers, without a copy where they are one."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"The parts of {what} differ in shape. Bring them all to one size.") from None
+    if array.dtype.kind not in "buif":
+        raise InputError(f"Expected real numbers for {what}, not values of type {array.dtype}.")
+    return array
+
+
+def check_setting(method: Deoccluder, name: str, least: float, most: float, *, whole: bool = False) -> None:
+    """Refuse a setting that is not a number from ``least`` to ``most``."""
+    value = getattr(method, name)
+    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not least <= value <= most:
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{name} must be {kind} from {least:g} to {most:g}, not {value!r}.")
 
 
 def _channels(pixels: np.ndarray, *, colour: bool) -> list[np.ndarray]:

@@ -1,0 +1,152 @@
+"""VRPCA of [T x] for many faces x, from one decomposition of T.
+
+One more column hardly moves the others. With their ADMM state held still, the problem is close to a ridge regression of
+the face's visible pixels on that state. The training columns then react, almost wholly at the pixels where the face is
+far from the regression, so ADMM goes on in those rows alone. Names follow `facerec.deocclusion.admm`.
+"""
+
+import numpy as np
+
+from facerec.deocclusion import admm
+from facerec.deocclusion.gram import visible_gram
+
+_FEWEST_FOR_SHORTCUT = 60  # training faces; one more column moves fewer too much, and they are quick to solve in full
+_LEAST_ROWS, _MOST_ROWS = 0.15, 0.45  # the share of rows that may react in the shortcut
+_ENERGY_LEFT_OUT = 0.4  # squared grey levels of residual, per pixel and training face, in the rows that are held still
+_TOLERANCE = 0.13  # grey levels RMS, on the change of the fill in one step
+_MOST_STEPS = 25
+
+
+class SolvedTraining:
+    """The decomposition of the (pixels, n) float32 training matrix T alone, in grey levels."""
+
+    def __init__(self, data: np.ndarray, weight: float) -> None:
+        self.data, self.weight = data, weight
+        self.lam = max(len(data), data.shape[1] + 1) ** -0.5
+        solved = admm.solve(data, np.full_like(data, weight), self.lam, fineness=2)
+        self.state, self.threshold = solved.state, solved.threshold
+        self.gram = (self.state.T @ self.state).astype(float)
+        spectrum = admm.Spectrum.of_gram(self.gram)
+        self.root = (spectrum.vectors * spectrum.values.clip(self.threshold)) @ spectrum.vectors.T
+
+    def low_rank_column(self, face: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, bool]:
+        """The last column of A for a flat face and its weights, and whether the solver converged."""
+        column = _Column(self, face, weights)
+        if self._suits_shortcut(column) and (restored := self._react_in_few_rows(column)) is not None:
+            return restored, True
+        return self._react_in_all_rows(_Column(self, face, weights) if column.steps else column)
+
+    def _suits_shortcut(self, column: "_Column") -> bool:
+        return self.data.shape[1] >= _FEWEST_FOR_SHORTCUT and self.weight == 1 and column.is_masked
+
+    def _react_in_all_rows(self, column: "_Column") -> tuple[np.ndarray, bool]:
+        data = np.column_stack([self.data, column.face])
+        weights = np.full_like(data, self.weight)
+        weights[:, -1] = column.weights
+        start = (np.column_stack([self.state, column.state]), self.threshold)
+        solved = admm.solve(data, weights, self.lam, start=start, fineness=1.5, watch_last_column=True)
+        return admm.low_rank_of(solved, data, weights, self.lam)[:, -1], solved.converged
+
+    def _react_in_few_rows(self, column: "_Column") -> np.ndarray | None:
+        """None for a face so unlike the training faces that too many rows react, or that does not settle."""
+        rows = column.rows_far_from_regression()
+        if len(rows) > _MOST_ROWS * len(self.data):
+            return None
+        state, data = (np.column_stack([matrix[rows], column.face[rows]]) for matrix in (self.state, self.data))
+        weights, low_rank, n = np.ones_like(data), np.empty_like(data), self.data.shape[1]
+        gram, calm_steps = np.empty((n + 1, n + 1)), 0
+        state[:, n] = column.state[rows]
+        reacting = state.T @ state
+        still = self.gram - reacting[:n, :n]
+        while column.steps < _MOST_STEPS:
+            gram[:] = reacting
+            gram[:n, :n] += still
+            column.add_products(gram, without=rows)
+            shrinker = np.matmul(*admm.Spectrum.of_gram(gram).factors(self.threshold))
+            change = column.step(shrinker[n], rows, state[:, :n])
+            shrinker[n, :n] = shrinker[:n, n] = column.coefficients / (1 + column.slack)
+            calm_steps = calm_steps + 1 if change < _TOLERANCE else 0
+            if calm_steps >= 2 and column.steps >= 4:
+                return self._react_under_mask(column, shrinker)
+            state[:, n] = column.state[rows]
+            np.matmul(state, shrinker.astype(np.float32), out=low_rank)
+            admm.advance(state, low_rank, data, weights, (self.lam * self.threshold, admm.RELAXATION, 1.0))
+            state[:, n] = column.state[rows]
+            reacting = state.T @ state
+        return None
+
+    def _react_under_mask(self, column: "_Column", shrinker: np.ndarray) -> np.ndarray:
+        """Occluded rows barely bear on the singular vectors, so they follow them at the end."""
+        shrinker = (shrinker[:-1, :-1] + np.outer(column.coefficients, shrinker[-1, :-1])).astype(np.float32)
+        state, data = self.state[column.mask], self.data[column.mask]
+        weights, coefficients = np.ones_like(data), column.coefficients.astype(np.float32)
+        before = state @ coefficients
+        for relaxation in (admm.RELAXATION, admm.RELAXATION, 1.3):
+            admm.advance(state, state @ shrinker, data, weights, (self.lam * self.threshold, relaxation, 1.0))
+        restored = column.low_rank.copy()
+        restored[column.mask] += state @ coefficients - before
+        return restored
+
+
+class _Column:
+    """The face's columns of A and of the state, as functions of n + 1 numbers.
+
+    Shrinking multiplies the state by a matrix. If its last row is (coefficients, slack) / (1 + slack), and the face's
+    residual from ``training state @ coefficients`` is r, then the face's Y/μ is r / slack, clipped to ±λw/μ.
+    """
+
+    def __init__(self, training: SolvedTraining, face: np.ndarray, weights: np.ndarray) -> None:
+        self.training, self.face, self.weights, self.steps = training, face, weights, 0
+        self.mask = weights < 0.2
+        self.is_masked = bool(self.mask.any() and weights[~self.mask].min(initial=np.inf) >= 5)
+        self.bounds = weights * np.float32(training.lam * training.threshold)
+        self.gram = visible_gram(training.state, training.gram, self.mask)
+        self._regress()
+
+    def _regress(self) -> None:
+        """Ridge regression, with the ridge that the nuclear norm implies for a residual of this length."""
+        state, threshold = self.training.state, self.training.threshold
+        products, length = np.where(self.mask, 0, self.face) @ state, 2 * threshold
+        for _ in range(2):
+            self.coefficients = np.linalg.solve(self.gram + length * self.training.root, products)
+            predicted = state @ self.coefficients.astype(np.float32)
+            self.residual = np.where(self.mask, 0, self.face - predicted)
+            length = max(float(np.linalg.norm(self.residual)), 0.02 * threshold)
+        self.slack = length / threshold
+        self._settle(predicted)
+
+    def _settle(self, predicted: np.ndarray) -> None:
+        slack = np.float32(self.slack)
+        multiplier = ((self.face - predicted) / slack).clip(-self.bounds, self.bounds)
+        self.low_rank = np.where(np.abs(multiplier) < self.bounds, self.face, predicted + slack * multiplier)
+        self.state = self.low_rank + multiplier
+
+    def rows_far_from_regression(self) -> np.ndarray:
+        energy = self.residual**2
+        ascending = np.sort(energy)
+        still = np.searchsorted(np.cumsum(ascending), _ENERGY_LEFT_OUT * self.training.data.size)
+        return np.flatnonzero(energy > ascending[min(still, int((1 - _LEAST_ROWS) * len(energy)))])
+
+    def add_products(self, gram: np.ndarray, without: np.ndarray) -> None:
+        """Add to the Gram matrix's last row and column the share of all rows but those given."""
+        rest = self.state.copy()
+        rest[without] = 0
+        gram[-1, :-1] += rest @ self.training.state
+        gram[:-1, -1] = gram[-1, :-1]
+        gram[-1, -1] += rest @ rest
+
+    def step(self, shrinker_row: np.ndarray, rows: np.ndarray, state_of_rows: np.ndarray) -> float:
+        """A quasi-Newton step towards the numbers that the shrinker gives back. Returns the RMS change of the fill."""
+        root, kept = self.training.root, self.slack / (1 + self.slack)
+        singular_value = self.training.threshold * (1 + self.slack)
+        pull = root @ (shrinker_row[:-1] / (1 - shrinker_row[-1]) - self.coefficients)
+        self.coefficients += np.linalg.solve(
+            self.gram / kept + singular_value * root, root @ pull + singular_value * pull
+        )
+        self.slack += kept * (shrinker_row[-1] / (1 - shrinker_row[-1]) - self.slack)
+        self.steps += 1
+        before, coefficients = self.low_rank, self.coefficients.astype(np.float32)
+        predicted = self.training.state @ coefficients
+        predicted[rows] = state_of_rows @ coefficients
+        self._settle(predicted)
+        return admm.root_mean_square((self.low_rank - before)[self.mask])
