@@ -82,9 +82,9 @@ def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
     with reading(folder), os.scandir(folder) as listing:
         entries = [entry for entry in listing if entry.name[0] != "." and entry.name.lower() not in _JUNK]
     for entry in entries:
-        if entry.is_dir():
+        if os.path.isdir(entry):  # noqa: PTH112 (entry.is_dir raises on a link to itself)
             yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", (*above, real))
-        elif entry.is_file() or entry.is_symlink():
+        elif entry.is_symlink() or entry.is_file():
             yield prefix + entry.name
 
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image, ImageOps
 
-from facerec.data import netpbm
+from facerec.data import netpbm, png
 from facerec.data.files import list_files, reading, write_atomically
 from facerec.errors import InputError
 
@@ -37,20 +37,20 @@ _SIGNATURE_BYTES = 32
 
 def read_image(path: Path) -> np.ndarray:
     """An image as uint8, upright: (h, w) if it is grey, however it is stored, else (h, w, 3) RGB. Alpha is dropped."""
-    pixels = _read_channels(Path(path), "RGB")
+    pixels = _read_channels(Path(path), as_mask=False)
     return pixels[..., 0].copy() if pixels.ndim == 3 and _is_grey(pixels) else pixels
 
 
 def read_mask(path: Path) -> np.ndarray:
     """A mask as (h, w) bool, True where it is occluded: the bright part, or what is painted on a transparent layer."""
-    level = _read_channels(Path(path), "RGBA")
+    level = _read_channels(Path(path), as_mask=True)
     if level.ndim == 3:
         alpha, level = level[..., 3:], level[..., :3].max(axis=2)
-        if alpha.size and not (opaque := alpha[..., 0] > alpha.max() // 2).all():
+        if alpha.size and not (opaque := alpha[..., 0] > alpha.max() / 2).all():
             if not opaque.any() or np.ptp(level[opaque]) == 0:
                 return opaque
             level = level * opaque
-    return level > level.max() // 2
+    return level > level.max() / 2
 
 
 def write_image(path: Path, array: np.ndarray) -> None:
@@ -85,7 +85,8 @@ def _format_of(start: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
 
 
-def _read_channels(path: Path, colour_mode: str) -> np.ndarray:
+def _read_channels(path: Path, as_mask: bool) -> np.ndarray:
+    """Grey or RGB uint8 pixels. A mask keeps its alpha, and its depth, as it may hold only 0 and 1."""
     with reading(path), path.open("rb") as file:
         start = file.read(_SIGNATURE_BYTES)
         file.seek(0)
@@ -95,7 +96,7 @@ def _read_channels(path: Path, colour_mode: str) -> np.ndarray:
         if kind == "HEIC":
             raise InputError(f"{path} is a HEIC photo, which facerec cannot read. Export it as JPEG.")
         with _decoding(path):
-            return _read_netpbm(file, path) if kind == "NETPBM" else _read_with_pillow(file, path, kind, colour_mode)
+            return _read_netpbm(file, path) if kind == "NETPBM" else _read_with_pillow(file, path, kind, as_mask)
 
 
 @contextmanager
@@ -126,15 +127,22 @@ def _read_netpbm(file: BinaryIO, path: Path) -> np.ndarray:
     return netpbm.decode(start + file.read())
 
 
-def _read_with_pillow(file: BinaryIO, path: Path, kind: str, colour_mode: str) -> np.ndarray:
+def _read_with_pillow(file: BinaryIO, path: Path, kind: str, as_mask: bool) -> np.ndarray:
     with Image.open(file, formats=[kind]) as image:
         if image.width * image.height > MAX_PIXELS:
             raise _too_large(path)
+        if kind == "PNG" and _ends_in_black(image):
+            file.seek(0)
+            png.check_length(file.read())
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
-            return _to_eight_bits(np.asarray(image))
-        mode = "L" if image.mode in ("1", "L") else colour_mode
+            return np.asarray(image) if as_mask else _to_eight_bits(np.asarray(image))
+        mode = "L" if image.mode in ("1", "L") else "RGBA" if as_mask else "RGB"
         return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _ends_in_black(image: Image.Image) -> bool:
+    return not any(image.crop((0, image.height - 1, image.width, image.height)).tobytes())
 
 
 def _to_eight_bits(values: np.ndarray) -> np.ndarray:

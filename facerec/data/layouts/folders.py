@@ -28,6 +28,12 @@ def read(root: Path) -> pd.DataFrame:
     if sets:
         below = {path: parts[1:] for path, parts in below.items()}
     subjects = _subjects_by_folder(below, root) | _subjects_by_name(below, root, notes)
+    if len(set(subjects.values())) == 1:
+        path, subject = subjects.popitem()
+        raise InputError(
+            f"By its folders, {root} holds one person only, {subject!r}. "
+            f"If {(root / path).parent} holds everyone, give that as the data folder. {_ARRANGE}"
+        )
     shots: Counter[tuple[str, str | None]] = Counter()
     rows = []
     for path in filter(subjects.__contains__, paths):
