@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -66,6 +66,11 @@ def natural_key(name: str) -> tuple[list[list[str | int]], str]:
 def fold(name: str) -> str:
     """A name without what file systems disagree on: case, and how accents are composed."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def some_of(names: Sequence[str], limit: int = 3) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def list_files(root: Path) -> list[str]:

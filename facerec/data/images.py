@@ -33,6 +33,7 @@ _SIGNATURES = {
     "HEIC": rb".{4}ftyp(?:hei[cxms]|mif1)",
 }
 _SIGNATURE_BYTES = 32
+_STRIP_ROWS = 64
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -47,7 +48,7 @@ def read_mask(path: Path) -> np.ndarray:
     if level.ndim == 3:
         alpha, level = level[..., 3:], level[..., :3].max(axis=2)
         if alpha.size and not (opaque := alpha[..., 0] > alpha.max() / 2).all():
-            if not opaque.any() or np.ptp(level[opaque]) == 0:
+            if not opaque.any() or np.ptp(level[opaque]) == 0:  # painted in one colour, which may be black
                 return opaque
             level = level * opaque
     return level > level.max() / 2
@@ -138,7 +139,16 @@ def _read_with_pillow(file: BinaryIO, path: Path, kind: str, as_mask: bool) -> n
         if image.mode.startswith(("I", "F")):
             return np.asarray(image) if as_mask else _to_eight_bits(np.asarray(image))
         mode = "L" if image.mode in ("1", "L") else "RGBA" if as_mask else "RGB"
-        return np.array(image if image.mode == mode else image.convert(mode))
+        return _to_array(image if image.mode == mode else image.convert(mode))
+
+
+def _to_array(image: Image.Image) -> np.ndarray:
+    """`np.array` copies a whole photo three times, which takes as long as decoding it. Strips stay in the cache."""
+    pixels = np.empty((image.height, image.width, len(image.getbands())), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        strip = pixels[top : top + _STRIP_ROWS]
+        strip[:] = np.asarray(image.crop((0, top, image.width, top + len(strip)))).reshape(strip.shape)
+    return pixels[..., 0] if image.mode == "L" else pixels
 
 
 def _ends_in_black(image: Image.Image) -> bool:

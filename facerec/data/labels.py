@@ -8,9 +8,8 @@ import pandas as pd
 
 from facerec.data.columns import EYE_COLUMNS, SAMPLE_TABLE
 from facerec.data.eyes import table_eyes
-from facerec.data.files import DiskNames, fold, read_text
+from facerec.data.files import DiskNames, fold, read_text, some_of
 from facerec.data.images import IMAGE_SUFFIXES
-from facerec.data.samples import some_of
 from facerec.data.tables import read_table
 from facerec.errors import InputError, raise_problems
 

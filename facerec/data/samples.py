@@ -7,6 +7,7 @@ import pandas as pd
 
 from facerec.data.columns import EYE_COLUMNS, OPTIONAL_COLUMNS
 from facerec.data.eyes import eye_faults, order_by_x
+from facerec.data.files import some_of
 
 
 def make_samples(
@@ -38,8 +39,3 @@ def with_database_eyes(samples: pd.DataFrame, eyes: np.ndarray, sources: Sequenc
             f"instead, for {some_of(samples['path'].iloc[bad].tolist())}."
         )
     return samples
-
-
-def some_of(names: Sequence[str], limit: int = 3) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")

@@ -75,6 +75,12 @@ def test_every_form_gives_the_plain_pixels_whatever_its_name(saved, form):
     np.testing.assert_array_equal(pixels, expected)
 
 
+@pytest.mark.parametrize("shape", [(150, 7), (129, 7, 3), (1, 1)])
+def test_a_photo_of_any_height_is_read_whole(saved, shape):
+    pixels = np.random.default_rng(2).integers(0, 256, shape, np.uint8)
+    np.testing.assert_array_equal(read_image(saved(encoded(pixels))), pixels, strict=True)
+
+
 def test_a_cmyk_jpeg_is_not_inverted(saved):
     data = encoded(Image.new("RGB", (16, 16), (200, 90, 30)).convert("CMYK"), "JPEG")
     np.testing.assert_allclose(read_image(saved(data))[8, 8], (200, 90, 30), atol=3)

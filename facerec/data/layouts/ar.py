@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from facerec.data.files import some_of
 from facerec.data.images import read_image
 from facerec.data.landmarks import read_points
 from facerec.data.layouts.named import SUFFIX, files_in, matching, not_found, refuse_copies
-from facerec.data.samples import make_samples, some_of, with_database_eyes
+from facerec.data.samples import make_samples, with_database_eyes
 from facerec.errors import InputError
 
 CONDITIONS = (

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from facerec.data.files import list_files
+from facerec.data.files import list_files, some_of
 from facerec.data.images import IMAGE_SUFFIXES, is_image
-from facerec.data.samples import make_samples, some_of
+from facerec.data.samples import make_samples
 from facerec.errors import InputError
 
 _SETS = {"gallery": "gallery", "probe": "probe", "probes": "probe", "test": "probe", "train": "train"}
