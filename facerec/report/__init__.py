@@ -1,5 +1,6 @@
 """Tables, figures and pages, derived from saved results alone."""
 
+from itertools import product
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,15 @@ if TYPE_CHECKING:
 
 __all__ = ["REPORT_FILES", "contact_sheet", "print_run", "write_report"]
 
-_TABLES = "rates sweeps published effects sweep-effects losses ranks verification experiments diagnostics failures by-*"
-_FIGURES = "main rates sweep-[0-9]* cmc roc"
-DERIVED_FILES = (
-    *(f"tables/{name}.{suffix}" for name in _TABLES.split() for suffix in ("md", "csv", "tex")),
-    *(f"figures/{name}.{suffix}" for name in _FIGURES.split() for suffix in ("png", "pdf")),
-    *(f"tables/{name}.{suffix}" for name in ("comparison", "differences") for suffix in ("md", "csv", "tex")),
+_STEMS = {
+    ("tables", "md csv tex"): "rates sweeps published effects sweep-effects losses ranks verification experiments "
+    "diagnostics failures comparison differences by-*",
+    ("figures", "png pdf"): "main sweeps cmc roc",
+}
+DERIVED_FILES = tuple(
+    f"{folder}/{prefix}{stem}.{suffix}"
+    for (folder, suffixes), stems in _STEMS.items()
+    for prefix, stem, suffix in product(("", "run[0-9]*-"), stems.split(), suffixes.split())
 )
 BOB_FILES = "bob/scores-*.csv"
 REPORT_FILES = ("report.html", *DERIVED_FILES, BOB_FILES)

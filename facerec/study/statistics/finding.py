@@ -36,13 +36,14 @@ def find(
         focus = series.levels[series.main].under(base)[-1].condition
         parts = [row for row in by_condition(losses, swept)[focus] if _shares_factors(row["method"], base)]
         headline = _verdict({focus: own.get(focus, [])}, f" at eye noise {series.main:g}") or _cause(series, parts)
-        sentences = [*_causes(series, parts), *_remedies(base, parts), *_crossover(series)]
+        sentences = [*_rates_with_remedies(series, own), *_causes(series, parts), *_crossover(series)]
+        sentences += _remedies(base, parts)
     else:
         everywhere = own or by_condition(effects, swept)
         shown = {condition: rows for condition, rows in everywhere.items() if not condition.swept} or everywhere
         focus = _hardest(cells, base, shown)
         headline = _verdict(shown, "") or _main_effect(shown) or _range(cells)
-        sentences = [*_rates(grid(cells)[focus], base)]
+        sentences = [*_rates(grid(cells)[focus], base, f"In {focus}")]
         sentences += _said("There, ", [row for row in own.get(focus, []) if row["effect"] == "alignment"])
     sentences += _masks_and_fills(own.get(focus, []))
     sentences += _scope(grid(cells)[focus], base)
@@ -92,15 +93,18 @@ def _direction(rows: Rows) -> int:
     return signs.pop() if len(signs) == 1 else 0
 
 
+def _better_remedy(effects: Rows) -> int | None:
+    """1 if the best change of alignment alone is clearly ahead of the best deocclusion alone, −1 if behind, else 0."""
+    rows = sorted((row for row in effects if row["effect"] == VERDICT), key=lambda row: -row["points"])
+    if not rows:
+        return None
+    against_best = {row["alignment"]: row for row in rows}
+    direction = _direction([max(against_best.values(), key=lambda row: row["points"])])
+    return direction * _helps(effects, direction)
+
+
 def _verdict(effects: Mapping[Condition, Rows], where: str) -> str:
-    """Compare the best change of alignment alone with the best deocclusion alone."""
-    directions = {}
-    for condition, all_rows in effects.items():
-        if rows := [row for row in all_rows if row["effect"] == VERDICT]:
-            against_best = {row["alignment"]: row for row in sorted(rows, key=lambda row: -row["points"])}
-            directions[condition] = _direction([max(against_best.values(), key=lambda row: row["points"])])
-            if not _helps(all_rows, directions[condition]):
-                directions[condition] = 0
+    directions = {condition: sign for condition, rows in effects.items() if (sign := _better_remedy(rows)) is not None}
     more, less = ([condition for condition, sign in directions.items() if sign == side] for side in (1, -1))
     if more and less:
         return f"Alignment matters more than deocclusion in {listed(more)}, and less in {listed(less)}."
@@ -151,6 +155,26 @@ def _range(cells: list[Cell]) -> str:
     return f"The rate runs from {worst.rate:.1f}% in {worst.condition} to {best.rate:.1f}% in {best.condition}."
 
 
+def _rates_with_remedies(series: NoiseSeries, effects: Mapping[Condition, Rows]) -> Iterator[str]:
+    """The rates under the main level of noise, and whether the verdict holds under the others."""
+    rows = series.occluded_rows()
+    signs = {noise: _better_remedy(effects.get(next(iter(row.values())).condition, [])) for noise, row in rows.items()}
+    if signs[series.main] is None:
+        return
+    yield from _rates(rows[series.main], series.base, "On occluded faces with misplaced eyes")
+    names = {
+        1: "alignment is the better remedy",
+        -1: "deocclusion is the better remedy",
+        0: "neither is clearly better",
+    }
+    claims = [
+        f"{name} at {listed(levels, 6)}"
+        for side, name in names.items()
+        if (levels := [f"{noise:g}" for noise, sign in signs.items() if sign == side])
+    ]
+    yield f"Over the levels of eye noise, {'; '.join(claims)}."
+
+
 def _causes(series: NoiseSeries, parts: Rows) -> Iterator[str]:
     clean, _, _, both = series.levels[series.main].under(series.base)
     part = {row["part"]: row for row in parts}
@@ -164,7 +188,7 @@ def _causes(series: NoiseSeries, parts: Rows) -> Iterator[str]:
     )
 
 
-def _best_remedies(base: Method, gains: Mapping[Method, float]) -> list[tuple[str, Method]]:
+def best_remedies(base: Method, gains: Mapping[Method, float]) -> list[tuple[str, Method]]:
     """The best change of alignment alone, of deocclusion alone, and of both, each with its name."""
     best: dict[tuple[bool, bool], Method] = {}
     for method in sorted(gains, key=lambda method: -gains[method]):
@@ -175,7 +199,7 @@ def _best_remedies(base: Method, gains: Mapping[Method, float]) -> list[tuple[st
 
 def _remedies(base: Method, parts: Rows) -> Iterator[str]:
     won = {row["method"]: row for row in parts if row["part"] == "won back"}
-    if remedies := _best_remedies(base, {method: row["points"] for method, row in won.items()}):
+    if remedies := best_remedies(base, {method: row["points"] for method, row in won.items()}):
         (name, method), *others = remedies
         claims = [f"{name} wins back {_amount(won[method], ' points')}"]
         claims += [f"{name} {_amount(won[method])}" for name, method in others]
@@ -198,13 +222,13 @@ def _crossover(series: NoiseSeries) -> Iterator[str]:
         )
 
 
-def _rates(row: Mapping[Method, Cell], base: Method) -> Iterator[str]:
+def _rates(row: Mapping[Method, Cell], base: Method, where: str) -> Iterator[str]:
     plain = row.get(base) or next(iter(row.values()))
     own = {method: cell.rate for method, cell in row.items() if _shares_factors(method, base) and not cell.idle}
     count = f"{plain.correct.sum():,} of {len(plain.rows):,} probes"
     claims = [f"{plain.rate:.1f}% ({count}) with {_described(plain.method)}"]
-    claims += [f"{own[method]:.1f}% with {name}" for name, method in _best_remedies(base, own)]
-    yield f"In {plain.condition}, the rate is {listed(claims)}."
+    claims += [f"{own[method]:.1f}% with {name}" for name, method in best_remedies(base, own)]
+    yield f"{where}, the rate is {listed(claims)}."
 
 
 def _said(opening: str, rows: Rows) -> list[str]:

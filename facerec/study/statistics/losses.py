@@ -41,6 +41,10 @@ class NoiseSeries:
         named = [noise for noise, cell in cells.items() if "eye_noise" not in dict(cell.condition.swept)]
         return min(named, key=lambda noise: cells[noise].rows[0]) if named else list(cells)[len(cells) // 2]
 
+    def occluded_rows(self) -> dict[float, Row]:
+        """The occluded conditions by eye noise, from none upwards."""
+        return {0: self.levels[self.main].occluded} | {noise: four.both for noise, four in self.levels.items()}
+
     def crossover(self) -> tuple[float, float, float]:
         """The noise from which misalignment costs more than the occluder, and where its band's edges get there.
 

@@ -1,0 +1,45 @@
+"""Scores in the CSV format of Idiap's Bob."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from facerec.data.tables import write_table
+from facerec.errors import InputError
+from facerec.study.results import SCORES, Run
+
+
+def write_bob_scores(run: Run, folder: Path, prefix: str = "") -> list[Path]:
+    """One file for each cell and repeat, numbered as the rows of rates.csv are, with a row for each probe and subject.
+
+    A score is minus the distance, since Bob takes higher as more alike. A failed probe's scores are ``nan``, which Bob
+    reads as a failure to acquire.
+    """
+    if not run.scores:
+        raise InputError(f"Bob's score files need the run's {SCORES}, and {run.name!r} has none.")
+    paths: list[Path] = []
+    for cell in run.cells:
+        for repeat in cell.repeats:
+            name = re.sub(r"[^\w.]+", "-", f"{str(cell.condition)[:60]} {' '.join(cell.method)}", flags=re.ASCII)
+            paths.append(folder / f"scores-{prefix}{len(paths) + 1:03}-{name.strip('-')}-{repeat.number}.csv")
+            scores = run.scores[repeat.position]
+            write_table(_score_table(run.predictions.iloc[repeat.rows], scores.subjects, scores.distances), paths[-1])
+    return paths
+
+
+def _score_table(probes: pd.DataFrame, subjects: np.ndarray, distances: np.ndarray) -> pd.DataFrame:
+    paths, truth = (np.repeat(probes[name].to_numpy(object), len(subjects)) for name in ("probe", "subject"))
+    references = np.tile(np.asarray(subjects, object), len(probes))
+    scores = pd.Series(0 - distances.ravel())
+    return pd.DataFrame(
+        {
+            "probe_template_id": paths,
+            "probe_key": paths,
+            "probe_subject_id": truth,
+            "bio_ref_template_id": references,
+            "bio_ref_subject_id": references,
+            "score": scores if np.isfinite(scores).all() else scores.astype(object).where(np.isfinite(scores), "nan"),
+        }
+    )

@@ -1,0 +1,76 @@
+"""Several runs side by side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from facerec.report.effect_tables import PAIRED, difference_entry, p_entry
+from facerec.report.page import Section
+from facerec.report.rate_tables import INTERVALS, rate_entry
+from facerec.report.table import Table, crosstab, number
+from facerec.study.results import Run
+from facerec.study.statistics.cells import by_condition, method_name, varied
+from facerec.study.statistics.comparison import compare
+from facerec.study.statistics.finding import signed
+
+
+def run_label(runs: Sequence[Run], position: int) -> str:
+    """A name that tells runs of one protocol apart."""
+    return f"run {position + 1} ({runs[position].name})"
+
+
+def comparison_section(runs: Sequence[Run]) -> Section:
+    """The rates of all runs, and their paired differences from the first."""
+    pairs = compare(runs).to_dict("records")
+    tables = [table for table in (_differences_table(runs, pairs), _rates_table(runs)) if table.rows]
+    unpaired = [run_label(runs, at) for at in range(1, len(runs)) if all(pair["run"] != at for pair in pairs)]
+    lead = [
+        f"No probes of {label} are paired with run 1: their pictures, gallery, occluder, eye noise or seed differ. "
+        "Its rates stand alongside, untested."
+        for label in unpaired
+    ]
+    if not pairs:
+        return Section("These runs met different probes, so no difference is tested.", lead, tables=tables)
+    clear = [pair for pair in pairs if pair["clear"]]
+    largest = max(clear or pairs, key=lambda pair: abs(pair["points"]))
+    lead.insert(0, _largest(runs, largest) if largest["points"] else "Every paired rate is the same.")
+    title = f"Against run 1, {len(clear)} of {len(pairs)} paired rates {'differs' if len(clear) == 1 else 'differ'} clearly."
+    return Section(title, lead, tables=tables)
+
+
+def _largest(runs: Sequence[Run], pair: dict[Any, Any]) -> str:
+    return (
+        f"The largest {'clear ' * pair['clear']}difference is in {pair['condition']}: {pair['rate']:.1f}% in "
+        f"{run_label(runs, pair['run'])} with {pair['method']}, against {pair['first_rate']:.1f}% in run 1. That is "
+        f"{signed(pair['points'])} points (95% interval {signed(pair['low'])} to {signed(pair['high'])})."
+    )
+
+
+def _rates_table(runs: Sequence[Run]) -> Table:
+    factors = varied(cell.method for run in runs for cell in run.cells)
+    entries = {
+        ((str(condition), method_name(row["method"], factors)), (run_label(runs, position),)): rate_entry(row)
+        for position, run in enumerate(runs)
+        for condition, rows in by_condition(run.summary, run.swept).items()
+        for row in rows
+    }
+    table = crosstab("comparison", "Rank-1 rate (%) in each run", ["experiment", "method"], entries)
+    order = {name: place for place, name in enumerate(dict.fromkeys(stubs[0] for stubs, _ in table.rows))}
+    notes = [INTERVALS, "Experiments of one name need not have the same probes."]
+    return replace(table, rows=sorted(table.rows, key=lambda row: order[row[0][0]]), notes=notes)
+
+
+def _differences_table(runs: Sequence[Run], pairs: list[dict[Any, Any]]) -> Table:
+    def change(pair: dict[Any, Any], name: str) -> str:
+        return " → ".join(dict.fromkeys([pair[f"first_{name}"], pair[name]]))
+
+    rows = [
+        (
+            [change(pair, "condition"), change(pair, "method"), str(pair["run"] + 1)],
+            [number(pair["first_rate"]), number(pair["rate"]), difference_entry(pair), p_entry(pair["p_holm"])],
+        )
+        for pair in pairs
+    ]
+    columns: list[tuple[str, ...]] = [("in run 1",), ("in this run",), ("points",), ("corrected p",)]
+    title = "Differences from run 1, on the same probes"
+    return Table("differences", title, ["experiment", "method", "run"], columns, rows, [PAIRED])

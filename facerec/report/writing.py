@@ -1,0 +1,105 @@
+"""The report of one recognition run or several: the page, and its tables and figures as files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from facerec.errors import InputError
+from facerec.report import BOB_FILES, DERIVED_FILES, cards, effect_tables, rate_tables
+from facerec.report.bob import write_bob_scores
+from facerec.report.comparing import comparison_section, run_label
+from facerec.report.folder import ReportFolder, about_section, first_remarks, licence_warnings
+from facerec.report.page import Section, write_page
+from facerec.report.run_charts import run_charts
+from facerec.report.table import Table
+from facerec.study.results import Run
+
+MOST_CARDS = 24
+_TERMS = {
+    "fixed": "The face is aligned by the eye positions as given.",
+    "search": "Eye positions around the given ones are tried, and the best match is kept.",
+    "exhaustive": "As search, trying every candidate.",
+    "detected": "The face is aligned by dlib's eyes, whatever was given.",
+    "none": "No deocclusion: the occluder is matched as if it were face.",
+    "ignore": "Occluded blocks are left out of the match. This is what knowing the mask is worth.",
+    "vrpca": "The occluded part is filled in by variable-threshold robust PCA.",
+}
+_MEASURES = {
+    "rank-1 rate": "The share of probes (test images) whose nearest subject in the gallery is the right one.",
+    "statistics": "Intervals and tests take the subject as the unit, since one person's probes are not independent. "
+    "Each interval holds for itself; stars and the finding allow for the number of comparisons.",
+}
+
+
+def write_report(
+    runs: Sequence[Run], folder: str | Path, *, faces: bool = True, by: Sequence[str] = (), bob: bool = False
+) -> Path:
+    """Write report.html, tables/ and figures/, and return the page's path. Several runs are compared with the first.
+
+    Without ``faces`` the page shows none. ``by`` names columns of the samples to give rates by, and ``bob`` also writes
+    every score to bob/.
+    """
+    if not runs:
+        raise InputError("Give at least one run to report on.")
+    by_tables = [[rate_tables.rates_by_table(run, column) for column in by] for run in runs]
+    out, several, sections = ReportFolder(Path(folder)), len(runs) > 1, []
+    if several:
+        comparison = comparison_section(runs)
+        sections.append(replace(comparison, tables=out.tables(*comparison.tables)))
+    for position, run in enumerate(runs):
+        out.prefix = f"run{position + 1}-" * several
+        if bob:
+            out.written.update(write_bob_scores(run, out.path / "bob", out.prefix))
+        own = _sections(run, out, by_tables[position], MOST_CARDS // len(runs) * faces)
+        sections += [_in_brief(own, run_label(runs, position))] if several else own
+    name = ", ".join(dict.fromkeys(run.name for run in runs))
+    about = f"{len(runs)} runs compared" if several else runs[0].record["protocol"].get("description")
+    write_page(out.path / "report.html", name, about or "", sections)
+    out.remove_stale([*DERIVED_FILES, *[BOB_FILES] * bob])
+    return out.path / "report.html"
+
+
+def _sections(run: Run, out: ReportFolder, by_tables: list[Table], most_cards: int) -> list[Section]:
+    plots = {chart.name: [out.plot(chart)] for chart in run_charts(run)}
+    shown, finding = cards.example_cards(run, most_cards), run.finding
+    rates = out.tables(rate_tables.with_sources(rate_tables.rates_table(run), run), rate_tables.published_table(run))
+    sweeps = out.tables(rate_tables.rates_table(run, swept=True))
+    effects = out.tables(effect_tables.effects_table(run), effect_tables.effects_table(run, swept=True))
+    curves = out.tables(rate_tables.ranks_table(run), *([rate_tables.verification_table(run)] if run.scores else []))
+    failures = out.tables(rate_tables.failures_table(run))
+    warnings = [*licence_warnings(run.record, bool(shown)), *first_remarks(run.record["warnings"])]
+    warnings += [f"Probes that failed count as misses: {len(table.rows):,} are listed below." for table in failures]
+    levels = {level for cell in run.cells for level in cell.method}
+    terms = {term: text for term, text in _TERMS.items() if term in levels} | _MEASURES
+    return [
+        Section(finding.headline, finding.sentences[:1], plots["main"], finding.sentences[1:], warnings),
+        Section("Rates", tables=[*(rates or sweeps), *out.tables(*by_tables)]),
+        Section(
+            "Causes and remedies", tables=out.tables(effect_tables.losses_table(run)) + effects[:1], more=effects[1:]
+        ),
+        Section("Sweeps", plots=plots.get("sweeps", []), more=sweeps if rates else []),
+        Section("Ranks and verification", plots=plots.get("cmc", []) + plots.get("roc", []), more=curves),
+        Section(
+            "Single probes",
+            tables=failures,
+            more=out.tables(rate_tables.diagnostics_table(run)),
+            notes=[cards.KEY] if shown else [],
+            cards=shown,
+        ),
+        about_section(run.record, out.tables(rate_tables.experiments_table(run)), terms),
+    ]
+
+
+def _in_brief(sections: list[Section], label: str) -> Section:
+    """A run among several: its finding and main figure, with its tables folded away."""
+    finding, about = sections[0], sections[-1]
+    return replace(
+        finding,
+        title=f"{label.capitalize()[0]}{label[1:]}: {finding.title}",
+        points=[*finding.points, *about.points],
+        more=[table for section in sections for table in [*section.tables, *section.more]],
+        notes=[note for section in sections for note in section.notes],
+        cards=[card for section in sections for card in section.cards],
+        terms={name: text for name, text in about.terms.items() if name not in _TERMS | _MEASURES},
+        record=about.record,
+    )
