@@ -37,7 +37,7 @@ class Detection:
         return np.array([self.points[2:4].mean(axis=0), self.points[0:2].mean(axis=0)])
 
 
-def detect(image: np.ndarray) -> Detection | None:
+def detect(image: np.ndarray, least_score: float = _DOUBTFUL_SCORE) -> Detection | None:
     """The largest face in a uint8 image, or None. It may be 15 pixels or more between the eyes.
 
     The image is scanned at growing sizes until a face is seen, so that a large photo costs no more than a small one.
@@ -45,7 +45,7 @@ def detect(image: np.ndarray) -> Detection | None:
     """
     doubtful: tuple[float, np.ndarray] | None = None
     for scale in _scales(image.shape):
-        boxes, scores = _scan(image, scale)
+        boxes, scores = _scan(image, scale, least_score)
         if sure := [box for box, score in zip(boxes, scores, strict=True) if score > 0]:
             box = max(sure, key=lambda corners: float(np.prod(corners[1] - corners[0])))
             return Detection(landmarks(image, box), box, len(sure))
@@ -78,11 +78,11 @@ def _scales(shape: tuple[int, ...]) -> Iterator[float]:
     yield last
 
 
-def _scan(image: np.ndarray, scale: float) -> tuple[list[np.ndarray], list[float]]:
+def _scan(image: np.ndarray, scale: float, least_score: float) -> tuple[list[np.ndarray], list[float]]:
     """The detector's boxes in the image's own pixels, and their scores, best first."""
     shape = tuple(max(1, round(side * scale)) for side in image.shape[:2])
     picture = cv2.copyMakeBorder(resize(image, shape), _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
-    found, scores, _ = _detector().run(picture, 0, _DOUBTFUL_SCORE)
+    found, scores, _ = _detector().run(picture, 0, least_score)
     corners = [np.array([[box.left(), box.top()], [box.right(), box.bottom()]]) - _MARGIN for box in found]
     return [apply(resizing(shape, image.shape), box) for box in corners], list(scores)
 

@@ -150,7 +150,7 @@ _NOT_YET = np.empty(0, np.float32)
 
 def with_detected_eyes(portrait: Portrait) -> Portrait | None:
     """The portrait with the eyes that dlib finds in it, whatever was given; None if it finds no face."""
-    detection = detect(portrait.image)
+    detection = detect(portrait.image, least_score=-2.0)  # a portrait holds a face, so the likeliest place will do
     return (
         None if detection is None else replace(portrait, eyes=detection.eyes, crop_eyes=None, points=detection.points)
     )
