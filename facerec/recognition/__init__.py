@@ -11,6 +11,10 @@ RECOGNIZERS: "Registry[type[Matcher]]" = Registry(
     "recognizer",
     {
         "dct": "facerec.recognition.dct:BlockDCT",
+        "eigenfaces": "facerec.recognition.eigenfaces:Eigenfaces",
+        "fisherfaces": "facerec.recognition.fisherfaces:Fisherfaces",
+        "lbph": "facerec.recognition.lbph:LocalBinaryPatterns",
+        "resnet": "facerec.recognition.resnet:ResNet",
     },
 )
 
