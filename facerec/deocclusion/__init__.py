@@ -9,6 +9,9 @@ DEOCCLUDERS: Registry[type[Deoccluder]] = Registry(
         "vrpca": "facerec.deocclusion.vrpca:Vrpca",
         "vrpca2": "facerec.deocclusion.vrpca:Vrpca2",
         "rpca": "facerec.deocclusion.vrpca:Rpca",
+        "masked-pca": "facerec.deocclusion.masked_pca:MaskedPca",
+        "block-pca": "facerec.deocclusion.block_pca:BlockPca",
+        "rsc": "facerec.deocclusion.rsc:Rsc",
     },
 )
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from facerec.deocclusion.progress import Progress, root_mean_square
+
 MOST_ITERATIONS = 3000
 RELAXATION = 1.9
 UNTRUSTED = 0.02
 """An entry with less weight than this is taken to be missing when the first guess is made."""
 
 _SMALLEST_THRESHOLD = 2e-3  # of the largest singular value: a single-precision Gram matrix resolves no finer
-_FINEST_TOLERANCE = 3e-6  # of the data's peak
-_SAMPLED_ROWS = 500
-_ROUGH_ITERATIONS = 4
+_STRIDES = (7, 7, 7, 7, 3, 3, 3)  # between the rows that the first Gram matrices are taken over
 
 
 @dataclass(frozen=True)
@@ -81,31 +81,32 @@ def solve(
     *,
     start: tuple[np.ndarray, float] | None = None,
     fineness: float = 1.0,
-    watch_last_column: bool = False,
+    watched: np.ndarray | None = None,
 ) -> Iterate:
     """Decompose C-ordered float32 data, from scratch or from a ``start`` of a state (overwritten) and its threshold.
 
-    From scratch, the threshold begins high and falls to its natural level. ``fineness`` divides the tolerance.
+    From scratch, the threshold begins high and falls to its natural level. ``fineness`` divides the tolerance, which
+    holds for the ``watched`` flat indices in particular; by default they are the missing entries.
     """
-    missing = np.flatnonzero(weights < UNTRUSTED)
-    state = start[0] if start else _first_guess(data, missing)
-    rough = 0 if start else _ROUGH_ITERATIONS
-    spectrum = _spectrum(state, roughly=rough > 0)
+    watched = np.flatnonzero(weights < UNTRUSTED) if watched is None else watched
+    state = start[0] if start else _first_guess(data, watched)
+    strides = () if start else _STRIDES
+    rough = len(strides)
+    spectrum = _spectrum(state, strides)
     natural = start[1] if start else spectrum.natural_threshold()
     threshold = natural if start else 5.5 * natural
     low_rank = np.empty_like(state)
-    if watch_last_column and not len(missing):
-        missing = np.arange(data.shape[1] - 1, data.size, data.shape[1])
-    progress = _Progress(data, missing, fineness)
+    progress = Progress(data, watched, fineness)
     residual = np.inf
     for iteration in range(1, MOST_ITERATIONS + 1):
         _shrink(state, spectrum, threshold, out=low_rank)
         if converged := iteration > rough and progress.has_settled(low_rank, residual):
             break
         following = (threshold + natural) / 2
-        step = (lam * following, RELAXATION if iteration < 16 else 1.6, following / threshold)
+        step = (lam * following, RELAXATION if iteration < rough + 6 else 1.7, following / threshold)
         residual = np.sqrt(advance(state, low_rank, data, weights, step) / data.size)
-        spectrum, threshold = _spectrum(state, roughly=iteration < rough), following
+        progress.leap(state)
+        spectrum, threshold = _spectrum(state, strides[iteration:]), following
     return Iterate(state, low_rank, threshold, iteration, converged)
 
 
@@ -124,9 +125,9 @@ def _restore_unshrunk(
         a[i] = d[i] if abs(d[i] - a[i] + z[i] - a[i]) < w[i] * bound else a[i]
 
 
-def _spectrum(state: np.ndarray, *, roughly: bool) -> Spectrum:
-    """While the threshold is high, only the leading vectors count, and every seventh row is enough to find them."""
-    rows = state[::7] if roughly and len(state) > 100 * state.shape[1] else state
+def _spectrum(state: np.ndarray, strides: tuple[int, ...]) -> Spectrum:
+    """Far from the solution, a part of the rows gives the singular vectors well enough."""
+    rows = state[:: strides[0]] if strides and len(state) > 100 * state.shape[1] else state
     return Spectrum.of_gram(rows.T @ rows * (len(state) / len(rows)))
 
 
@@ -146,30 +147,3 @@ def _first_guess(data: np.ndarray, missing: np.ndarray) -> np.ndarray:
     present = columns - np.bincount(rows, minlength=len(data))
     guess.ravel()[missing] = (guess @ np.ones(columns, np.float32) / present.clip(1))[rows]
     return guess
-
-
-class _Progress:
-    """Watches A on a sample of the rows, and on the missing entries apart: they are few, and what the user is after.
-
-    The tolerance is a thousandth of the data's peak, and less where the median of |D − A| is small: a matrix that is
-    exactly low-rank but for a few entries is solved as finely as single precision allows.
-    """
-
-    def __init__(self, data: np.ndarray, missing: np.ndarray, fineness: float) -> None:
-        self.rows = np.sort(np.random.default_rng(0).permutation(len(data))[:_SAMPLED_ROWS])
-        self.data, self.missing, self.fineness = data[self.rows], missing, fineness
-        self.watched = (np.zeros_like(self.data), np.zeros(len(missing), np.float32))
-
-    def has_settled(self, low_rank: np.ndarray, residual: float) -> bool:
-        before, self.watched = self.watched, (low_rank[self.rows], low_rank.ravel()[self.missing])
-        overall, of_missing = (root_mean_square(new - old) for new, old in zip(self.watched, before, strict=True))
-        change, peak = max(of_missing, overall / 2, residual / 4), float(np.abs(self.watched[0]).max())
-        if change > 1e-3 * peak / self.fineness > 0:
-            return False
-        unexplained = np.median(np.abs(self.data - self.watched[0]).ravel()[:: 1 + self.data.size // 5000])
-        return bool(change <= max(0.07 * unexplained / self.fineness, _FINEST_TOLERANCE * peak))
-
-
-def root_mean_square(values: np.ndarray) -> float:
-    """0 for no values."""
-    return float(np.sqrt(np.vdot(values, values) / max(values.size, 1)))

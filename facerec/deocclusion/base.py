@@ -46,9 +46,32 @@ class Deoccluder(ABC):
 
     def restore(self, face: ArrayLike, mask: ArrayLike | None = None) -> np.ndarray:
         """The face as float32, with the pixels restored where the (h, w) mask is True."""
-        face = real_array(face, "a face").astype(np.float32)
-        self._check_face(face)
-        mask = self._checked_mask(mask)
+        return self.restore_all(real_array(face, "a face")[None], mask)[0]
+
+    def restore_all(self, faces: ArrayLike, masks: ArrayLike | None = None) -> np.ndarray:
+        """Restore (n, h, w[, 3]) faces, each on its own, under one (h, w) mask or (n, h, w) masks."""
+        faces = real_array(faces, "the faces")
+        restored = np.empty(faces.shape, np.float32)
+        for index, mask in enumerate(self.checked_masks(faces, masks)):
+            restored[index] = self._restore(faces[index].astype(np.float32), mask)
+        return restored
+
+    def checked_masks(self, faces: np.ndarray, masks: ArrayLike | None) -> np.ndarray:
+        """One boolean mask a face, once faces and masks are known to fit each other and the training faces."""
+        self._check_faces(faces)
+        size = self.shape_[:2]
+        if masks is None and self.uses_mask:
+            raise InputError("This deoccluder needs a mask that is True where the face is occluded.")
+        given = np.zeros(size, bool) if masks is None else real_array(masks, "the masks")
+        if given.shape not in (size, (1, *size), (len(faces), *size)):
+            raise InputError(f"The masks have shape {given.shape}. Give one of {size}, or {(len(faces), *size)}.")
+        if given.dtype != bool and not any(np.isin(given, (0, on)).all() for on in (1, WHITE)):
+            raise InputError("A mask holds True and False, 0 and 1, or 0 and 255. Threshold it first.")
+        if self.uses_mask and given.all(axis=(-2, -1)).any():
+            raise InputError("A mask covers the whole face, so there is nothing to restore from. True means occluded.")
+        return np.broadcast_to(given.astype(bool), (len(faces), *size))
+
+    def _restore(self, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
         if not np.isfinite(face[~mask]).all():
             raise InputError("A face has NaN or infinite pixels outside its mask. Add them to the mask.")
         if not self.uses_mask:
@@ -62,45 +85,19 @@ class Deoccluder(ABC):
             restored[~mask] = face[~mask]
         return restored
 
-    def restore_all(self, faces: ArrayLike, masks: ArrayLike | None = None) -> np.ndarray:
-        """Restore (n, h, w[, 3]) faces, each on its own, under one (h, w) mask or (n, h, w) masks."""
-        faces = real_array(faces, "the faces")
-        masks = None if masks is None else real_array(masks, "the masks")
-        each_mask = list(masks) if masks is not None and masks.ndim == 3 else [masks] * len(faces)
-        if len(each_mask) != len(faces):
-            raise InputError(f"There are {len(faces)} faces and {len(each_mask)} masks. Give one mask, or one a face.")
-        restored = np.empty(faces.shape, np.float32)
-        for index, (face, mask) in enumerate(zip(faces, each_mask, strict=True)):
-            restored[index] = self.restore(face, mask)
-        return restored
-
     def _fill_channels(self, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
         channels = zip(self.models_, _channels(face, colour=face.ndim == 3), strict=True)
         filled = np.stack([self.fill(model, channel, mask) for model, channel in channels], axis=-1)
         return filled.reshape(face.shape).clip(0, WHITE).astype(np.float32)
 
-    def _check_face(self, face: np.ndarray) -> None:
+    def _check_faces(self, faces: np.ndarray) -> None:
         if not hasattr(self, "models_"):
             raise InputError("This deoccluder has seen no training faces. Call fit first.")
-        if face.shape != self.shape_:
+        if faces.shape[1:] != self.shape_:
             raise InputError(
-                f"A face has shape {face.shape} and the training faces {self.shape_}. "
+                f"A face has shape {faces.shape[1:]} and the training faces {self.shape_}. "
                 "Align them all to one size, all grey or all in colour."
             )
-
-    def _checked_mask(self, mask: ArrayLike | None) -> np.ndarray:
-        if mask is None:
-            if self.uses_mask:
-                raise InputError("This deoccluder needs a mask that is True where the face is occluded.")
-            return np.zeros(self.shape_[:2], bool)
-        given = real_array(mask, "a mask")
-        if given.shape != self.shape_[:2]:
-            raise InputError(f"A mask has shape {given.shape}, but must have the faces' {self.shape_[:2]}.")
-        if given.dtype != bool and not any(np.isin(given, (0, on)).all() for on in (1, WHITE)):
-            raise InputError("A mask holds True and False, 0 and 1, or 0 and 255. Threshold it first.")
-        if self.uses_mask and given.all():
-            raise InputError("A mask covers the whole face, so there is nothing to restore from. True means occluded.")
-        return given.astype(bool)
 
 
 def pixel_columns(faces: np.ndarray) -> np.ndarray:
@@ -122,7 +119,11 @@ def real_array(values: ArrayLike, what: str) -> np.ndarray:
 def check_setting(method: Deoccluder, name: str, least: float, most: float, *, whole: bool = False) -> None:
     """Refuse a setting that is not a number from ``least`` to ``most``."""
     value = getattr(method, name)
-    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not least <= value <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral if whole else Real)
+        or not least <= float(value) <= most
+    ):
         kind = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {kind} from {least:g} to {most:g}, not {value!r}.")
 

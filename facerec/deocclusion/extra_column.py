@@ -9,11 +9,16 @@ import numpy as np
 
 from facerec.deocclusion import admm
 from facerec.deocclusion.gram import visible_gram
+from facerec.deocclusion.progress import root_mean_square
 
-_FEWEST_FOR_SHORTCUT = 60  # training faces; one more column moves fewer too much, and they are quick to solve in full
-_LEAST_ROWS, _MOST_ROWS = 0.15, 0.45  # the share of rows that may react in the shortcut
-_ENERGY_LEFT_OUT = 0.4  # squared grey levels of residual, per pixel and training face, in the rows that are held still
+_FEWEST_FOR_SHORTCUT = 70  # training faces; one more column moves fewer too much, and they are quick to solve in full
+_MOST_ROWS = 0.5  # the share of the rows that may react in the shortcut
+
+# These three are for 100 training faces. With fewer, the face weighs more, and they are tightened.
+_LEAST_ROWS = 0.15
+_ENERGY_LEFT_OUT = 40.0  # squared grey levels of residual, per pixel of the face, in the rows that are held still
 _TOLERANCE = 0.13  # grey levels RMS, on the change of the fill in one step
+
 _MOST_STEPS = 25
 
 
@@ -22,6 +27,7 @@ class SolvedTraining:
 
     def __init__(self, data: np.ndarray, weight: float) -> None:
         self.data, self.weight = data, weight
+        self.strictness = (100 / min(data.shape[1], 150)) ** 2
         self.lam = max(len(data), data.shape[1] + 1) ** -0.5
         solved = admm.solve(data, np.full_like(data, weight), self.lam, fineness=2)
         self.state, self.threshold = solved.state, solved.threshold
@@ -44,7 +50,9 @@ class SolvedTraining:
         weights = np.full_like(data, self.weight)
         weights[:, -1] = column.weights
         start = (np.column_stack([self.state, column.state]), self.threshold)
-        solved = admm.solve(data, weights, self.lam, start=start, fineness=1.5, watch_last_column=True)
+        rows = np.flatnonzero(column.mask) if column.is_masked else np.arange(len(data))
+        watched = (rows + 1) * data.shape[1] - 1
+        solved = admm.solve(data, weights, self.lam, start=start, fineness=1.4, watched=watched)
         return admm.low_rank_of(solved, data, weights, self.lam)[:, -1], solved.converged
 
     def _react_in_few_rows(self, column: "_Column") -> np.ndarray | None:
@@ -65,7 +73,7 @@ class SolvedTraining:
             shrinker = np.matmul(*admm.Spectrum.of_gram(gram).factors(self.threshold))
             change = column.step(shrinker[n], rows, state[:, :n])
             shrinker[n, :n] = shrinker[:n, n] = column.coefficients / (1 + column.slack)
-            calm_steps = calm_steps + 1 if change < _TOLERANCE else 0
+            calm_steps = calm_steps + 1 if change < _TOLERANCE / self.strictness else 0
             if calm_steps >= 2 and column.steps >= 4:
                 return self._react_under_mask(column, shrinker)
             state[:, n] = column.state[rows]
@@ -122,10 +130,12 @@ class _Column:
         self.state = self.low_rank + multiplier
 
     def rows_far_from_regression(self) -> np.ndarray:
-        energy = self.residual**2
+        """The rows that hold most of the residual: more of them under a large mask, which magnifies errors."""
+        energy, strictness = self.residual**2, self.training.strictness
         ascending = np.sort(energy)
-        still = np.searchsorted(np.cumsum(ascending), _ENERGY_LEFT_OUT * self.training.data.size)
-        return np.flatnonzero(energy > ascending[min(still, int((1 - _LEAST_ROWS) * len(energy)))])
+        still = np.searchsorted(np.cumsum(ascending), _ENERGY_LEFT_OUT / strictness * len(energy))
+        least = min(max(_LEAST_ROWS, 0.65 * self.mask.mean()) * strictness, 1)
+        return np.flatnonzero(energy > ascending[min(int(still), int((1 - least) * len(energy)))])
 
     def add_products(self, gram: np.ndarray, without: np.ndarray) -> None:
         """Add to the Gram matrix's last row and column the share of all rows but those given."""
@@ -149,4 +159,4 @@ class _Column:
         predicted = self.training.state @ coefficients
         predicted[rows] = state_of_rows @ coefficients
         self._settle(predicted)
-        return admm.root_mean_square((self.low_rank - before)[self.mask])
+        return root_mean_square((self.low_rank - before)[self.mask])
