@@ -22,6 +22,18 @@ DEMO = [
     {"name": "noise", "sweep": {"eye_noise": [0, 0.02, 0.04, 0.12]}},
     {"name": "band-noise", "occluder": BAND, "sweep": {"eye_noise": [0, 0.02, 0.04, 0.12]}},
 ]
+AWKWARD_NAMES = [
+    "001",
+    "1",
+    "NA",
+    "=cmd()",
+    "'=x",
+    "<script>x</script>",
+    "[red]_ % & $a^{",
+    "José 顔",
+    'a,"b|\\',
+    "*\x1b[2J",
+]
 
 
 def plausible(cell):

@@ -14,8 +14,7 @@ from facerec.study.results import SCORES, Run
 def write_bob_scores(run: Run, folder: Path, prefix: str = "") -> list[Path]:
     """One file for each cell and repeat, numbered as the rows of rates.csv are, with a row for each probe and subject.
 
-    A score is minus the distance, since Bob takes higher as more alike. A failed probe's scores are ``nan``, which Bob
-    reads as a failure to acquire.
+    A score is minus the distance, since Bob takes higher as more alike. A failed probe's scores are ``nan``.
     """
     if not run.scores:
         raise InputError(f"Bob's score files need the run's {SCORES}, and {run.name!r} has none.")

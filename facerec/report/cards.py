@@ -16,8 +16,8 @@ from facerec.study.statistics.cells import cell_key, method_name
 
 KEY = (
     "A few probes, failures first; they are not a random sample. On the probe, rings mark the given eyes and crosses "
-    "the chosen ones. In the two maps of block distances, which share a scale, brighter is further; hatched blocks were "
-    "left out."
+    "the chosen ones. In the maps of block distances, which share a scale, brighter is further, and hatched blocks "
+    "were left out."
 )
 _BLOCK = 8
 
@@ -61,13 +61,11 @@ def _pictures(example: Example, hit: bool) -> Iterator[Picture]:
         "mask": _masked(example.after, example.mask),
         "filled in": example.fill,
         "true match": example.true_match,
-        "its distances": _block_map(example.true_blocks, scale),
+        "distances to true": _block_map(example.true_blocks, scale),
         "chosen match": None if hit else example.chosen_match,
-        "its distances ": None if hit else _block_map(example.chosen_blocks, scale),
+        "distances to chosen": None if hit else _block_map(example.chosen_blocks, scale),
     }
-    yield from (
-        Picture(name.strip(), picture_url(crop), crop.shape) for name, crop in crops.items() if crop is not None
-    )
+    yield from (Picture(name, picture_url(crop), crop.shape) for name, crop in crops.items() if crop is not None)
 
 
 def _hatching(shape: tuple[int, ...]) -> np.ndarray:

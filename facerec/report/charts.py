@@ -1,8 +1,8 @@
 """The style of figures, their panels, and saving them.
 
-Series differ in marker and dashes as well as in colour (Okabe and Ito's), so figures survive greyscale and colour
-blindness. Panels are laid out by arithmetic, which is several times faster than a layout engine, and each is complete in
-itself, so that a page can reflow them.
+Series differ in marker and dashes as well as in colour (after Okabe and Ito), so figures survive greyscale and colour
+blindness. Panels are laid out by arithmetic, since a layout engine would draw them again to measure them. Each is
+complete in itself, so that a page can reflow them.
 """
 
 import io
@@ -29,11 +29,11 @@ from facerec.report.table import printable
 GREY, ORANGE, BLUE, GREEN, INK = "#666666", "#d55e00", "#0072b2", "#007a59", "#1a1a1a"
 COLOURS = [GREY, ORANGE, "#e69f00", BLUE, GREEN, "#56b4e9", "#cc79a7", INK]
 _MARKERS = "osv^DPX*"
-_DASHES = [":", "--", "-.", "-"]
+_DASHES = [":", "--", "-.", "-", "-.", "--", ":", "-"]
 MOST_SERIES = len(COLOURS)
 MOST_PANELS = 12
 
-_WIDTH, _HEIGHT, _DPI = 4.4, 3.4, 180  # of one panel, in inches
+_WIDTH, _HEIGHT, _DPI = 4.6, 3.4, 180  # of one panel, in inches
 _STYLE = {
     "font.size": 10,
     "text.parse_math": False,
@@ -43,6 +43,8 @@ _STYLE = {
     "axes.edgecolor": GREY,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
     "legend.fontsize": 9,
@@ -92,7 +94,7 @@ def legible(text: str, width: int = 40, lines: int = 2) -> str:
 
 def set_margins(axes: Axes, *, left: float = 0, right: float = 0, bottom: float = 0) -> None:
     """Widen the margins of a panel by so many inches."""
-    width, height = axes.figure.bbox.size / axes.figure.dpi
+    width, height = np.divide(axes.figure.bbox.size, axes.figure.dpi)
     x, y, across, up = axes.get_position().bounds
     axes.set_position((x + left / width, y + bottom / height, across - (left + right) / width, up - bottom / height))
 
@@ -107,7 +109,11 @@ def draw_curves(axes: Axes, curves: Sequence[Series], x_label: str, y_label: str
         colour = COLOURS[style % MOST_SERIES]
         if low is not None and high is not None:
             axes.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
-        looks = {"color": colour, "marker": _MARKERS[style % MOST_SERIES], "linestyle": _DASHES[style % len(_DASHES)]}
+        looks: dict[str, Any] = {
+            "color": colour,
+            "marker": _MARKERS[style % MOST_SERIES],
+            "linestyle": _DASHES[style % MOST_SERIES],
+        }
         axes.plot(x, y, label=label, markersize=4.5, markevery=ceil(len(x) / 10) or 1, linewidth=1.7, **looks)
     axes.set(xlabel=legible(x_label, 46, 1), ylabel=y_label)
     axes.grid(axis="y")
@@ -120,8 +126,7 @@ def add_legend(axes: Axes) -> None:
     columns = max(1, min(3, int(_WIDTH / (_inches(labels) + 0.4))))
     height = 0.17 * ceil(len(labels) / columns) + 0.05
     set_margins(axes, bottom=height)
-    left, bottom, _, up = axes.get_position().bounds
-    below = -0.45 / (up * axes.figure.bbox.height / axes.figure.dpi)
+    below = -0.45 * axes.figure.dpi / axes.bbox.height
     spacing = {"labelspacing": 0.25, "columnspacing": 0.9, "handletextpad": 0.4, "borderaxespad": 0}
     axes.legend(axes.lines, labels, loc="upper center", bbox_to_anchor=(0.44, below), ncols=columns, **spacing)
 

@@ -34,8 +34,8 @@ def comparison_section(runs: Sequence[Run]) -> Section:
     clear = [pair for pair in pairs if pair["clear"]]
     largest = max(clear or pairs, key=lambda pair: abs(pair["points"]))
     lead.insert(0, _largest(runs, largest) if largest["points"] else "Every paired rate is the same.")
-    title = f"Against run 1, {len(clear)} of {len(pairs)} paired rates {'differs' if len(clear) == 1 else 'differ'} clearly."
-    return Section(title, lead, tables=tables)
+    verb = "differs" if len(clear) == 1 else "differ"
+    return Section(f"Against run 1, {len(clear)} of {len(pairs)} paired rates {verb} clearly.", lead, tables=tables)
 
 
 def _largest(runs: Sequence[Run], pair: dict[Any, Any]) -> str:
@@ -71,6 +71,6 @@ def _differences_table(runs: Sequence[Run], pairs: list[dict[Any, Any]]) -> Tabl
         )
         for pair in pairs
     ]
-    columns: list[tuple[str, ...]] = [("in run 1",), ("in this run",), ("points",), ("corrected p",)]
+    columns = [("in run 1",), ("in this run",), ("points",), ("corrected p",)]
     title = "Differences from run 1, on the same probes"
     return Table("differences", title, ["experiment", "method", "run"], columns, rows, [PAIRED])

@@ -6,10 +6,10 @@ from math import ceil, floor
 
 from rich.console import Console
 
-from facerec.report.effect_tables import brief_effects_table
+from facerec.report.effect_tables import brief_effects_table, unswept_or_focus
 from facerec.report.rate_tables import failures_table, published_table, rates_table, with_sources
 from facerec.report.table import Entry, Table
-from facerec.report.terminal import print_table, print_text
+from facerec.report.terminal import print_points, print_table, print_text
 from facerec.study.results import Run
 
 _MOST_FAILURES = 10
@@ -24,8 +24,7 @@ def print_run(run: Run, console: Console) -> None:
     if run.record["notes"]:
         console.print()
     print_text(console, run.finding.headline, "bold")
-    for sentence in run.finding.sentences:
-        print_text(console, sentence)
+    print_points(console, run.finding.sentences)
 
 
 def _tables(run: Run) -> list[Table]:
@@ -34,8 +33,7 @@ def _tables(run: Run) -> list[Table]:
     sweeps = (
         replace(_with_details(sweeps, lambda _: ""), notes=[]) if rates.rows else _with_details(sweeps, _short_interval)
     )
-    unswept = list(dict.fromkeys(cell.condition for cell in run.cells if not cell.condition.swept))
-    effects = brief_effects_table(run, [run.finding.focus] if run.noise_series or not unswept else unswept)
+    effects = brief_effects_table(run, [run.finding.focus] if run.noise_series else unswept_or_focus(run))
     return [rates, sweeps, _published_elsewhere(run), effects, _first_failures(run)]
 
 

@@ -12,6 +12,7 @@ from facerec.study.statistics.finding import signed
 
 PAIRED = "In brackets: 95% intervals, paired by subject. * Clear after Holm's correction (p < 0.05)."
 _ORDER = ["alignment", "mask", "fill", "deocclusion", "alignment × mask", "alignment × fill", "alignment × deocclusion"]
+_PARTS = {"total": "total loss of {}", "won back": "won back by {}", "left": "left by {}"}
 
 
 def difference_entry(row: Mapping[str, Any]) -> Entry:
@@ -51,7 +52,7 @@ def effects_table(run: Run, *, swept: bool = False) -> Table:
     rows = [
         (
             [str(condition), row["effect"], row["change"], _held(row, factors)],
-            [difference_entry({**row}), p_entry(row["p_holm"])],
+            [difference_entry(row), p_entry(row["p_holm"])],
         )
         for condition, own in _effect_rows(run).items()
         if bool(condition.swept) == swept
@@ -59,7 +60,7 @@ def effects_table(run: Run, *, swept: bool = False) -> Table:
     ]
     name, where = ("sweep-effects", " over the sweeps") if swept else ("effects", "")
     stubs, columns = ["experiment", "effect", "change", "with"], [("points",), ("corrected p",)]
-    return Table(name, f"Effects on the rank-1 rate{where} (points)", stubs, columns, rows, [PAIRED])
+    return Table(name, f"Every effect on the rank-1 rate{where}, with its test", stubs, columns, rows, [PAIRED])
 
 
 def brief_effects_table(run: Run, conditions: list[Condition]) -> Table:
@@ -72,31 +73,38 @@ def brief_effects_table(run: Run, conditions: list[Condition]) -> Table:
             if row["effect"] != "alignment − deocclusion" and not (has_fill and row["effect"] == "deocclusion"):
                 entries[(_brief_name(row, factors),), (str(condition),)] = difference_entry(row)
     table = crosstab("effects", "Effects on the rate (points)", ["effect"], entries)
-    return replace(table, notes=[PAIRED])
+    places = sorted(range(len(table.columns)), key=lambda at: list(map(str, conditions)).index(table.columns[at][0]))
+    body = [(stubs, [own[at] for at in places]) for stubs, own in table.rows]
+    return replace(table, columns=[table.columns[at] for at in places], rows=body, notes=[PAIRED])
+
+
+def unswept_or_focus(run: Run) -> list[Condition]:
+    """The conditions whose effects are shown first."""
+    unswept = dict.fromkeys(cell.condition for cell in run.cells if not cell.condition.swept)
+    return list(unswept) or [run.finding.focus]
 
 
 def _brief_name(row: Mapping[str, Any], factors: list[str]) -> str:
     held, effect = _held(row, factors), row["effect"]
-    if "×" in effect:
-        name = f"{row['alignment']} × {row['deocclusion']} interaction"
-    else:
-        name = f"{effect}: {row['change']}"
+    interaction = f"{row['alignment']} × {row['deocclusion']} interaction"
+    name = interaction if "×" in effect else f"{effect}: {row['change']}"
     return f"{name} ({held})" if held and held != "none" else name
 
 
 def losses_table(run: Run) -> Table:
     """The parts of each loss and what remedies win back, with one column for each level of eye noise."""
     factors, entries = factors_of(run), {}
-    results = by_condition(run.losses, run.swept)
+    results, several = by_condition(run.losses, run.swept), len(run.noise_series) > 1
     for series in run.noise_series:
         occluded = series.levels[series.main].under(series.base)[1].condition
         for noise, quadruple in series.levels.items():
             own = results[quadruple.under(series.base)[-1].condition]
             for row in sorted(own, key=lambda row: (row["part"] == "left", row["part"] == "won back")):
                 if row["recognizer"] == series.base.recognizer:
-                    stubs = str(occluded), row["part"], method_name(row["method"], factors)
+                    part = _PARTS.get(row["part"], row["part"]).format(method_name(row["method"], factors))
+                    stubs = (f"{occluded}, {series.base.recognizer}",) * several + (part,)
                     entries[stubs, ("eye noise", f"{noise:g}")] = difference_entry(row)
-    table = crosstab("losses", "The loss and its remedies (points)", ["occluder", "part", "method"], entries)
+    table = crosstab("losses", "The loss and its remedies (points)", ["occluder"] * several + ["part"], entries)
     note = (
         "Missing information, misalignment and their interaction add up to the total. What is won back and what is "
         "left also do: both are against clean probes under the same alignment."

@@ -12,7 +12,7 @@ from facerec.report.charts import Chart, Panel, Series
 from facerec.report.rate_tables import factors_of
 from facerec.study.results import Run
 from facerec.study.statistics.cells import Cell, Condition, Method, by_condition, grid, method_name, pick
-from facerec.study.statistics.finding import best_remedies
+from facerec.study.statistics.finding import best_remedies, described
 from facerec.study.statistics.losses import NoiseSeries, causes
 from facerec.study.statistics.rates import gallery_subjects, match_curve, rate_columns
 
@@ -20,7 +20,7 @@ RATE, NOISE = "Rank-1 rate (%)", "Eye noise (share of eye distance)"
 PER_CENT = (0, 102)
 _HIGHEST_RANK, _MOST_BARS = 20, 12
 _CAUSES = {"total": ("both", 7), "misalignment": ("misalignment", 3), "missing information": ("occluder", 1)}
-_REMEDIES = {(False, True): ("deocclusion", 1), (True, False): ("alignment", 3), (True, True): ("both", 4)}
+_REMEDY_STYLES = {"deocclusion": 1, "alignment": 3, "both": 4}
 
 
 def run_charts(run: Run) -> list[Chart]:
@@ -77,7 +77,7 @@ def _loss_chart(run: Run, series: NoiseSeries) -> Chart:
         return Chart("main", f"At eye noise {series.main:g}. Lines are 95% intervals.", panels)
     panels = [
         Panel("Occluded faces: what helps", partial(_draw_remedies, run, series)),
-        Panel("With no remedy: what causes the loss", partial(_draw_causes, series)),
+        Panel(f"With {described(series.base)}: what causes the loss", partial(_draw_causes, series)),
     ]
     caption = (
         "The rate on occluded probes with each kind of remedy, and the points lost against clean probes, as the "
@@ -96,10 +96,8 @@ def _draw_cause_bars(series: NoiseSeries, axes: Axes) -> None:
 def _draw_remedies(run: Run, series: NoiseSeries, axes: Axes) -> None:
     base, main = series.base, series.levels[series.main]
     own = {method: cell.rate for method, cell in main.both.items() if method[::3] == base[::3] and not cell.idle}
-    named = [(base, "no remedy" if base[1:3] == ("fixed", "none") else ", ".join(base[1:3]), 0)]
-    for name, method in best_remedies(base, own):
-        kind, style = _REMEDIES[method.alignment != base.alignment, method.deocclusion != base.deocclusion]
-        named.append((method, f"{kind}\n({name.removesuffix(' alone')})", style))
+    named = [(base, described(base), 0)]
+    named += [(method, f"{kind}\n({name})", _REMEDY_STYLES[kind]) for kind, name, method in best_remedies(base, own)]
     rows, curves = series.occluded_rows(), []
     for method, label, style in named:
         cells = {noise: cell for noise, row in rows.items() if (cell := pick(row, method))}
@@ -125,7 +123,7 @@ def _draw_causes(series: NoiseSeries, axes: Axes) -> None:
     if 0 < (crossover := series.crossover()[0]) < np.inf:
         axes.axvline(crossover, color=charts.GREY, linewidth=0.8)
         side = "left" if crossover < 0.6 * noise[-1] else "right"
-        text = f" crossover {crossover:.2g} "
+        text = f" crossover at {crossover:.2g} "
         axes.text(crossover, 0.02, text, transform=axes.get_xaxis_transform(), ha=side, va="bottom", size=9)
 
 

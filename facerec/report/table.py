@@ -1,10 +1,11 @@
 """A table as a reader sees it, whatever it is then written as."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from math import isnan
+from typing import Any
 
 import pandas as pd
 
@@ -33,7 +34,7 @@ class Table:
     name: str
     title: str
     stubs: list[str]
-    columns: list[tuple[str, ...]]
+    columns: Sequence[tuple[str, ...]]
     rows: list[tuple[list[str], list[Entry]]]
     notes: list[str] = field(default_factory=list)
 
@@ -57,7 +58,7 @@ class Table:
         blocks = [pd.DataFrame([stubs for stubs, _ in self.rows], columns=self.stubs)]
         for place, heading in enumerate(self.flat_headings()):
             own = [entries[place] for _, entries in self.rows]
-            values = [entry.numbers or ({"": entry.text} if entry.text else {}) for entry in own]
+            values: list[Any] = [entry.numbers or ({"": entry.text} if entry.text else {}) for entry in own]
             blocks.append(pd.DataFrame(values).rename(columns=lambda name, head=heading: f"{head} {name}".strip()))
         return pd.concat(blocks, axis=1)
 
@@ -67,10 +68,8 @@ def number(value: float, digits: int = 1) -> Entry:
     return Entry() if isnan(value) else Entry(f"{value:.{digits}f}", numbers={"": value})
 
 
-def crosstab(
-    name: str, title: str, stubs: list[str], entries: Mapping[tuple[tuple[str, ...], tuple[str, ...]], Entry]
-) -> Table:
-    """A table of entries keyed by (row, column), with rows and columns in the order that they first come."""
+def crosstab(name: str, title: str, stubs: list[str], entries: Mapping[Any, Entry]) -> Table:
+    """A table of entries keyed by (stubs, headings). Rows and columns are in the order that they first come."""
     rows, columns = (list(dict.fromkeys(key[side] for key in entries)) for side in (0, 1))
     body = [(list(row), [entries.get((row, column), Entry()) for column in columns]) for row in rows]
     return Table(name, title, stubs, columns, body)

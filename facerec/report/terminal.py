@@ -1,6 +1,6 @@
 """Tables and text for a terminal. Nothing is cut off, and nothing is said by colour alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.cells import cell_len
@@ -16,7 +16,14 @@ _WIDEST = 24  # longer texts are folded
 
 def print_text(console: Console, text: str, style: str = "") -> None:
     """Print a paragraph as it is, with no markup read into it."""
-    console.print(Text(printable(text), style))
+    console.print(Text(printable(text), style), overflow="fold")
+
+
+def print_points(console: Console, points: Iterable[str]) -> None:
+    """Print a list, with its later lines indented."""
+    for point in points:
+        for number, line in enumerate(Text(printable(point)).wrap(console, console.width - 2)):
+            console.print(Text(("  " if number else "- ") + line.plain.rstrip()))
 
 
 def print_table(console: Console, table: Table) -> None:

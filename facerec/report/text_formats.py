@@ -83,7 +83,7 @@ def to_markdown(table: Table) -> str:
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii() or character in _LATIN_LETTERS:
         return _LATEX.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _LATIN_ACCENTS:
         return f"\\{_LATIN_ACCENTS[accents[0]]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"

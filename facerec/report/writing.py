@@ -65,6 +65,8 @@ def _sections(run: Run, out: ReportFolder, by_tables: list[Table], most_cards: i
     rates = out.tables(rate_tables.with_sources(rate_tables.rates_table(run), run), rate_tables.published_table(run))
     sweeps = out.tables(rate_tables.rates_table(run, swept=True))
     effects = out.tables(effect_tables.effects_table(run), effect_tables.effects_table(run, swept=True))
+    brief = effect_tables.brief_effects_table(run, effect_tables.unswept_or_focus(run))
+    brief, losses = replace(brief, name=""), out.tables(effect_tables.losses_table(run))
     curves = out.tables(rate_tables.ranks_table(run), *([rate_tables.verification_table(run)] if run.scores else []))
     failures = out.tables(rate_tables.failures_table(run))
     warnings = [*licence_warnings(run.record, bool(shown)), *first_remarks(run.record["warnings"])]
@@ -74,9 +76,7 @@ def _sections(run: Run, out: ReportFolder, by_tables: list[Table], most_cards: i
     return [
         Section(finding.headline, finding.sentences[:1], plots["main"], finding.sentences[1:], warnings),
         Section("Rates", tables=[*(rates or sweeps), *out.tables(*by_tables)]),
-        Section(
-            "Causes and remedies", tables=out.tables(effect_tables.losses_table(run)) + effects[:1], more=effects[1:]
-        ),
+        Section("Causes and remedies", tables=[*[brief] * bool(brief.rows), *losses], more=effects),
         Section("Sweeps", plots=plots.get("sweeps", []), more=sweeps if rates else []),
         Section("Ranks and verification", plots=plots.get("cmc", []) + plots.get("roc", []), more=curves),
         Section(
@@ -95,7 +95,7 @@ def _in_brief(sections: list[Section], label: str) -> Section:
     finding, about = sections[0], sections[-1]
     return replace(
         finding,
-        title=f"{label.capitalize()[0]}{label[1:]}: {finding.title}",
+        title=f"{label[0].upper()}{label[1:]}: {finding.title}",
         points=[*finding.points, *about.points],
         more=[table for section in sections for table in [*section.tables, *section.more]],
         notes=[note for section in sections for note in section.notes],

@@ -51,7 +51,7 @@ class Cell:
 
     ``subjects`` (an index into the run's) and ``ranks`` (inf on failure) have one entry for each of ``rows``;
     ``correct`` and ``trials`` one for each subject of the run. ``probes`` counts distinct pictures. A cell is ``idle``
-    if it had no mask to work on, so that it only repeats the first cell without deocclusion.
+    if it had no mask to work on, so that it only repeats a plainer cell.
     """
 
     condition: Condition
@@ -142,8 +142,9 @@ def _mark_idle(cells: list[Cell], predictions: pd.DataFrame) -> None:
     distances = predictions["distance"].to_numpy(float)
     rows = grid(cells)
     for cell in cells:
-        plain = _without_deocclusion(rows[cell.condition], cell.method)
-        if plain and plain is not cell and (cell.method.deocclusion == "none" or not masked[cell.rows].any()):
+        alike = (other for method, other in rows[cell.condition].items() if method[:2] == cell.method[:2])
+        plain = min(alike, key=lambda other: other.method.deocclusion != "none")
+        if plain is not cell and (cell.method.deocclusion == "none" or not masked[cell.rows].any()):
             same_distances = np.array_equal(distances[cell.rows], distances[plain.rows], equal_nan=True)
             cell.idle = same_distances and np.array_equal(cell.ranks, plain.ranks)
 
@@ -176,11 +177,7 @@ def pick(row: dict[Method, Cell], method: Method) -> Cell | None:
     """A method's cell. Without deocclusion, a cell that differs only in the source of its mask will do."""
     if method in row or method.deocclusion != "none":
         return row.get(method)
-    return _without_deocclusion(row, method)
-
-
-def _without_deocclusion(row: dict[Method, Cell], method: Method) -> Cell | None:
-    return next((cell for other, cell in row.items() if other[:3] == (*method[:2], "none")), None)
+    return next((cell for other, cell in row.items() if other[:3] == method[:3]), None)
 
 
 def baseline(methods: Iterable[Method], like: Method) -> Method:

@@ -43,8 +43,11 @@ def find(
         shown = {condition: rows for condition, rows in everywhere.items() if not condition.swept} or everywhere
         focus = _hardest(cells, base, shown)
         headline = _verdict(shown, "") or _main_effect(shown) or _range(cells)
-        sentences = [*_rates(grid(cells)[focus], base, f"In {focus}")]
-        sentences += _said("There, ", [row for row in own.get(focus, []) if row["effect"] == "alignment"])
+        sentences = [*_rates(grid(cells)[focus], base, f"probes in {focus}")]
+        sentences += _said(
+            "With no deocclusion, " if base.deocclusion == "none" else f"With {base.deocclusion}, ",
+            [row for row in own.get(focus, []) if row["effect"] == "alignment"],
+        )
     sentences += _masks_and_fills(own.get(focus, []))
     sentences += _scope(grid(cells)[focus], base)
     return Finding(headline, _explain_first_interval(sentences), focus)
@@ -54,9 +57,10 @@ def _explain_first_interval(sentences: list[str]) -> list[str]:
     return "\0".join(sentences).replace(" points (", " points (95% interval ", 1).split("\0")
 
 
-def _described(method: Method) -> str:
-    alignment = "fixed eyes" if method.alignment == "fixed" else method.alignment
-    return f"{alignment} and {'no deocclusion' if method.deocclusion == 'none' else method.deocclusion}"
+def described(method: Method) -> str:
+    """A method's remedies in words."""
+    remedies = [level for level in (method.alignment, method.deocclusion) if level not in ("fixed", "none")]
+    return " + ".join(remedies) or "no remedy"
 
 
 def _shares_factors(method: Method, base: Method) -> bool:
@@ -161,48 +165,45 @@ def _rates_with_remedies(series: NoiseSeries, effects: Mapping[Condition, Rows])
     signs = {noise: _better_remedy(effects.get(next(iter(row.values())).condition, [])) for noise, row in rows.items()}
     if signs[series.main] is None:
         return
-    yield from _rates(rows[series.main], series.base, "On occluded faces with misplaced eyes")
+    yield from _rates(rows[series.main], series.base, "occluded faces with misplaced eyes")
     names = {
         1: "alignment is the better remedy",
         -1: "deocclusion is the better remedy",
         0: "neither is clearly better",
     }
     claims = [
-        f"{name} at {listed(levels, 6)}"
+        f"{name} at eye noise {listed(levels, 6)}"
         for side, name in names.items()
         if (levels := [f"{noise:g}" for noise, sign in signs.items() if sign == side])
     ]
-    yield f"Over the levels of eye noise, {'; '.join(claims)}."
+    yield f"{'; '.join(claims)}.".capitalize()
 
 
 def _causes(series: NoiseSeries, parts: Rows) -> Iterator[str]:
     clean, _, _, both = series.levels[series.main].under(series.base)
     part = {row["part"]: row for row in parts}
     yield (
-        f"With {_described(series.base)}, the occluder and the eye noise together take the rate from "
-        f"{clean.rate:.1f}% to {both.rate:.1f}%."
-    )
-    yield (
+        f"With {described(series.base)}, the rate goes from {clean.rate:.1f}% on clean probes to {both.rate:.1f}%. "
         f"Misalignment costs {_amount(part['misalignment'], ' points')}, missing information "
         f"{_amount(part['missing information'])} and their interaction {_amount(part['interaction'])}."
     )
 
 
-def best_remedies(base: Method, gains: Mapping[Method, float]) -> list[tuple[str, Method]]:
-    """The best change of alignment alone, of deocclusion alone, and of both, each with its name."""
+def best_remedies(base: Method, gains: Mapping[Method, float]) -> list[tuple[str, str, Method]]:
+    """The best change of alignment alone, of deocclusion alone, and of both, each with its kind and its name."""
     best: dict[tuple[bool, bool], Method] = {}
     for method in sorted(gains, key=lambda method: -gains[method]):
         best.setdefault((method.alignment != base.alignment, method.deocclusion != base.deocclusion), method)
-    names = {(True, False): "{1} alone", (False, True): "{2} alone", (True, True): "{1} + {2}"}
-    return [(name.format(*best[kind]), best[kind]) for kind, name in names.items() if kind in best]
+    kinds = {(True, False): "alignment", (False, True): "deocclusion", (True, True): "both"}
+    return [(kind, described(best[changes]), best[changes]) for changes, kind in kinds.items() if changes in best]
 
 
 def _remedies(base: Method, parts: Rows) -> Iterator[str]:
     won = {row["method"]: row for row in parts if row["part"] == "won back"}
     if remedies := best_remedies(base, {method: row["points"] for method, row in won.items()}):
-        (name, method), *others = remedies
+        (_, name, method), *others = remedies
         claims = [f"{name} wins back {_amount(won[method], ' points')}"]
-        claims += [f"{name} {_amount(won[method])}" for name, method in others]
+        claims += [f"{name} {_amount(won[method])}" for _, name, method in others]
         yield f"Against clean probes under the same alignment, {listed(claims)}."
 
 
@@ -213,7 +214,7 @@ def _crossover(series: NoiseSeries) -> Iterator[str]:
     if isinf(noise):
         yield f"At the highest eye noise tried, {top:g}, misalignment still costs no more than the occluder."
     elif noise == 0:
-        yield "The occluder alone costs nothing, so any eye noise that costs something costs more."
+        yield "The occluder alone does not lower the rate, so there is no crossover."
     else:
         upper = f"over {top:g}" if isinf(high) else f"{high:.2g}"
         yield (
@@ -222,27 +223,27 @@ def _crossover(series: NoiseSeries) -> Iterator[str]:
         )
 
 
-def _rates(row: Mapping[Method, Cell], base: Method, where: str) -> Iterator[str]:
+def _rates(row: Mapping[Method, Cell], base: Method, probes: str) -> Iterator[str]:
     plain = row.get(base) or next(iter(row.values()))
     own = {method: cell.rate for method, cell in row.items() if _shares_factors(method, base) and not cell.idle}
-    count = f"{plain.correct.sum():,} of {len(plain.rows):,} probes"
-    claims = [f"{plain.rate:.1f}% ({count}) with {_described(plain.method)}"]
-    claims += [f"{own[method]:.1f}% with {name}" for name, method in best_remedies(base, own)]
-    yield f"{where}, the rate is {listed(claims)}."
+    claims = [f"{plain.rate:.1f}% are recognized with {described(plain.method)}"]
+    claims += [f"{own[method]:.1f}% with {kind} ({name})" for kind, name, method in best_remedies(base, own)]
+    yield f"Of {plain.probes:,} {probes}, {listed(claims)}."
 
 
 def _said(opening: str, rows: Rows) -> list[str]:
     """One sentence on some effects, or none."""
     subjects = {
         "alignment": "{alignment}",
-        "mask": "leaving the occluded blocks out",
-        "fill": "filling them in by {deocclusion} instead",
+        "mask": "knowing the mask (ignore)",
+        "fill": "filling it in ({deocclusion})",
         "deocclusion": "{deocclusion}",
     }
     claims = []
     for row in rows:
-        verb = "makes no clear difference:" if not row["clear"] else "adds" if row["points"] > 0 else "changes it by"
-        claims.append(f"{subjects[row['effect']].format(**row)} {verb} {_amount(row, ' points')}")
+        verb = "adds" if row["points"] > 0 else "changes the rate by"
+        doubt = "" if row["clear"] else ", which is no clear difference"
+        claims.append(f"{subjects[row['effect']].format(**row)} {verb} {_amount(row, ' points')}{doubt}")
     return [f"{opening}{'; '.join(claims)}."] if claims else []
 
 
@@ -255,7 +256,10 @@ def _masks_and_fills(effects: Rows) -> list[str]:
     alignment = next((row["alignment"] for row in rows if row["alignment"] != "fixed"), "fixed")
     ranked = sorted((row for row in rows if row["alignment"] == alignment), key=lambda row: row["points"])
     best = {row["effect"]: row for row in ranked}
-    return _said(f"With {alignment}, ", [best[kind] for kind in ("mask", "fill", "deocclusion") if kind in best])
+    return _said(
+        f"With {alignment.replace('fixed', 'fixed eyes')}, ",
+        [best[kind] for kind in ("mask", "fill", "deocclusion") if kind in best],
+    )
 
 
 def _scope(row: Mapping[Method, Cell], base: Method) -> Iterator[str]:

@@ -33,17 +33,25 @@ def difference_interval(gains: np.ndarray, trials: np.ndarray, probes: int, reac
     """The interval of a paired difference of rates, as fractions, within ±``reach``.
 
     ``gains`` is each subject's net gain in its ``trials``, which were made on ``probes`` distinct pictures in all. This
-    is Student's interval with the variance taken between subjects. The variance is padded as if each probe of two more
-    subjects had changed by a coin's toss, so that two methods that never disagree do not get an interval of no width.
+    is Student's interval with the variance taken between subjects and corrected for their leverage. The variance is
+    padded as if each probe of two more subjects had changed by a coin's toss, so that two methods that never disagree
+    do not get an interval of no width.
     """
-    subjects, total = len(trials), float(trials.sum())
-    if subjects < 2:
+    sizes, total = trials.astype(float), float(trials.sum())
+    if len(sizes) < 2:
         return -reach, reach
     mean = gains.sum() / total
-    squares = ((gains - mean * trials) ** 2).sum() * subjects / (subjects - 1)
-    padding = 2 * reach * (trials.astype(float) ** 2).sum() / probes
-    margin = special.stdtrit(subjects - 1, 1 - ALPHA / 2) * np.sqrt(squares + padding) / total
+    squares = (gains - mean * sizes) ** 2 / (1 - sizes / total)
+    variance = squares.sum() + 2 * reach * (sizes**2).sum() / probes
+    margin = special.stdtrit(_degrees_of_freedom(sizes, squares, variance), 1 - ALPHA / 2) * np.sqrt(variance) / total
     return max(float(mean - margin), -reach), min(float(mean + margin), reach)
+
+
+def _degrees_of_freedom(sizes: np.ndarray, squares: np.ndarray, variance: float) -> float:
+    """After Satterthwaite: subjects less one, or fewer if a few of them have most of the probes or of the variance."""
+    by_size = (sizes**2).sum() ** 2 / (sizes**4).sum() - 1
+    unevenness = ((squares - squares.mean()) ** 2).sum() / variance**2
+    return max(1, min(by_size, 2 / unevenness if unevenness else np.inf))
 
 
 def sign_flip_test(gains: np.ndarray) -> float:

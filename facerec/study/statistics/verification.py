@@ -50,7 +50,7 @@ def true_accept_rates(genuine: np.ndarray, impostor: np.ndarray, false_accept_ra
 def verification(
     cells: list[Cell], subjects: pd.Series, scores: Mapping[int, Scores], swept: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Error rates (a row a cell) and ROCs (a row a point), as means over repeats. Holds one repeat's scores at a time."""
+    """Error rates (a row a cell) and ROCs (a row a point), as means over repeats, which are read one at a time."""
     rows, curves = [], []
     for cell in cells:
         counts, errors, accepts = [], [], []
