@@ -16,13 +16,12 @@ _STEMS = {
     "diagnostics failures comparison differences by-*",
     ("figures", "png pdf"): "main sweeps cmc roc",
 }
-DERIVED_FILES = tuple(
+_DERIVED = (
     f"{folder}/{prefix}{stem}.{suffix}"
     for (folder, suffixes), stems in _STEMS.items()
     for prefix, stem, suffix in product(("", "run[0-9]*-"), stems.split(), suffixes.split())
 )
-BOB_FILES = "bob/scores-*.csv"
-REPORT_FILES = ("report.html", *DERIVED_FILES, BOB_FILES)
+REPORT_FILES = ("report.html", *_DERIVED, "bob/scores-*.csv")
 """Glob patterns of what ``write_report`` writes."""
 
 _MODULES = {"contact_sheet": "pictures", "print_run": "console", "write_report": "writing"}

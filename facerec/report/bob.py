@@ -11,21 +11,19 @@ from facerec.errors import InputError
 from facerec.study.results import SCORES, Run
 
 
-def write_bob_scores(run: Run, folder: Path, prefix: str = "") -> list[Path]:
-    """One file for each cell and repeat, numbered as the rows of rates.csv are, with a row for each probe and subject.
+def write_bob_scores(run: Run, folder: Path, prefix: str = "") -> None:
+    """One file for each cell and repeat, numbered and named by its keys, with a row for each probe and subject.
 
     A score is minus the distance, since Bob takes higher as more alike. A failed probe's scores are ``nan``.
     """
     if not run.scores:
         raise InputError(f"Bob's score files need the run's {SCORES}, and {run.name!r} has none.")
-    paths: list[Path] = []
     for cell in run.cells:
+        name = re.sub(r"[^\w.]+", "-", f"{str(cell.condition)[:60]} {' '.join(cell.method)}", flags=re.ASCII).strip("-")
         for repeat in cell.repeats:
-            name = re.sub(r"[^\w.]+", "-", f"{str(cell.condition)[:60]} {' '.join(cell.method)}", flags=re.ASCII)
-            paths.append(folder / f"scores-{prefix}{len(paths) + 1:03}-{name.strip('-')}-{repeat.number}.csv")
             scores = run.scores[repeat.position]
-            write_table(_score_table(run.predictions.iloc[repeat.rows], scores.subjects, scores.distances), paths[-1])
-    return paths
+            table = _score_table(run.predictions.iloc[repeat.rows], scores.subjects, scores.distances)
+            write_table(table, folder / f"scores-{prefix}{repeat.position + 1:03}-{name}-{repeat.number}.csv")
 
 
 def _score_table(probes: pd.DataFrame, subjects: np.ndarray, distances: np.ndarray) -> pd.DataFrame:

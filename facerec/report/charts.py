@@ -149,14 +149,14 @@ def draw_bars(axes: Axes, bars: Sequence[Series], x_label: str, limits: tuple[fl
     """One named bar for each series of one value, with its error bar, and the value in a column on the right."""
     labels = [legible(bar.label, 22, 2 if len(bars) <= 7 else 1) for bar in bars]
     values, places = np.array([bar.y[0] for bar in bars]), np.arange(len(bars))
-    set_margins(axes, left=max(_inches(labels) - 0.42, 0), right=0.4)
+    set_margins(axes, left=max(_inches(labels) - 0.42, 0), right=0.5)
     axes.barh(places, values, 0.62, color=[COLOURS[bar.style % MOST_SERIES] for bar in bars], alpha=0.6)
     ranges = [(place, bar.low[0], bar.high[0]) for place, bar in enumerate(bars) if bar.low and bar.high]
     if ranges:
         axes.hlines(*zip(*ranges, strict=True), color=INK, linewidth=1.3)
     for place, value in zip(places, values, strict=True):
         text = f"{value:.1f}".replace("-", "−")
-        axes.annotate(text, (1, place), (38, 0), axes.get_yaxis_transform(), "offset points", ha="right", va="center")
+        axes.annotate(text, (1, place), (34, 0), axes.get_yaxis_transform(), "offset points", ha="right", va="center")
     spare = max(0, 3 - len(bars)) / 2
     axes.set_yticks(places, labels, size=9.5)
     axes.set(xlabel=x_label, xlim=limits, ylim=(len(bars) - 0.45 + spare, -0.55 - spare))

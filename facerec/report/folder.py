@@ -1,13 +1,13 @@
 """The folder that a report is written to, and what its page says of any kind of run."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from facerec.report.charts import Chart, save_chart
-from facerec.report.page import Plot, Section
+from facerec.report.page import Plot, Section, files_of, write_page
 from facerec.report.table import Table
 from facerec.report.text_formats import save_table
 
@@ -34,10 +34,15 @@ class ReportFolder:
         self.written.update(paths)
         return Plot(chart.caption, [(panel.title, url) for panel, url in zip(chart.panels, urls, strict=True)])
 
-    def remove_stale(self, patterns: Iterable[str]) -> None:
-        """Delete an earlier report's files that this one has not replaced, so that none passes for part of it."""
-        for path in {path for pattern in patterns for path in self.path.glob(pattern)} - self.written:
-            path.unlink()
+    def finish(self, name: str, about: str, sections: Sequence[Section]) -> Path:
+        """Write the page, and delete the tables and figures that only the page before it had."""
+        page = self.path / "report.html"
+        files, earlier = sorted(path.relative_to(self.path).as_posix() for path in self.written), files_of(page)
+        for stale in (path for kind in ("tables", "figures") for path in self.path.glob(f"{kind}/*")):
+            if stale not in self.written and stale.relative_to(self.path).as_posix() in earlier:
+                stale.unlink()
+        write_page(page, name, about, sections, files)
+        return page
 
 
 def first_remarks(remarks: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """One self-contained page, made of sections of text, figures, tables and cards of pictures."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,8 +65,8 @@ class Section:
     record: str = ""
 
 
-def write_page(path: Path, name: str, about: str, sections: Sequence[Section]) -> None:
-    """Write a page. The first section's title is its headline; sections with nothing in them are left out."""
+def write_page(path: Path, name: str, about: str, sections: Sequence[Section], files: Sequence[str]) -> None:
+    """Write a page that lists its ``files``. The first section's title is its headline; empty sections are left out."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("facerec.report", "."),
         autoescape=True,
@@ -74,5 +75,12 @@ def write_page(path: Path, name: str, about: str, sections: Sequence[Section]) -
         lstrip_blocks=True,
     )
     filled = [section for section in sections if any(list(vars(section).values())[1:])]
-    page = environment.get_template("page.html").render(name=name, about=about, sections=filled, most_rows=MOST_ROWS)
+    template = environment.get_template("page.html")
+    page = template.render(name=name, about=about, sections=filled, files=files, most_rows=MOST_ROWS)
     write_text(path, page)
+
+
+def files_of(path: Path) -> list[str]:
+    """The files that were written with a page; none if there is no such page of ours."""
+    found = path.is_file() and re.search(rb'<meta name="facerec-files" content="([^"]*)">', path.read_bytes())
+    return found[1].decode().split() if found else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,6 @@ def _styles(run: Run) -> dict[Method, int]:
     return {method: style for style, method in enumerate(dict.fromkeys(cell.method for cell in run.cells))}
 
 
-def _in_groups(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
 def _method_bars(run: Run, cells: Sequence[Cell]) -> list[Series]:
     factors, styles = factors_of(run), _styles(run)
     return [_rates(method_name(cell.method, factors), styles[cell.method], [0], [cell]) for cell in cells]
@@ -55,7 +52,7 @@ def _method_bars(run: Run, cells: Sequence[Cell]) -> list[Series]:
 
 def _bars(title: str, bars: Sequence[Series]) -> list[Panel]:
     draw = partial(charts.draw_bars, x_label=RATE, limits=(0, 100))
-    return [Panel(title, partial(draw, bars=group)) for group in _in_groups(bars, _MOST_BARS)]
+    return [Panel(title, partial(draw, bars=bars[at : at + _MOST_BARS])) for at in range(0, len(bars), _MOST_BARS)]
 
 
 def _bar_panels(run: Run) -> list[Panel]:
@@ -137,7 +134,17 @@ def _ticks_at(axes: Axes, x: Sequence[float]) -> None:
 
 
 def _curve_panels(title: str, curves: Sequence[Series], draw: Callable[..., None]) -> list[Panel]:
-    return [Panel(title, partial(draw, curves=group)) for group in _in_groups(curves, charts.MOST_SERIES)]
+    """As many panels as keep the curves' styles apart. What the curves of one of several share goes in its title."""
+    groups: dict[int, list[Series]] = {}
+    for curve in curves:
+        groups.setdefault(curve.style // charts.MOST_SERIES, []).append(curve)
+    panels = []
+    for group in groups.values():
+        factors = zip(*(curve.label.split(", ")[:-1] for curve in group), strict=True) if len(groups) > 1 else []
+        shared = ", ".join(levels[0] for levels in takewhile(lambda levels: len(set(levels)) == 1, factors))
+        named = [curve._replace(label=curve.label.removeprefix(f"{shared}, ")) for curve in group]
+        panels.append(Panel(f"{title}; {shared}" if shared else title, partial(draw, curves=named)))
+    return panels
 
 
 def _sweep_panels(run: Run) -> list[Panel]:

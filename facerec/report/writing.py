@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from facerec.errors import InputError
-from facerec.report import BOB_FILES, DERIVED_FILES, cards, effect_tables, rate_tables
+from facerec.report import cards, effect_tables, rate_tables
 from facerec.report.bob import write_bob_scores
 from facerec.report.comparing import comparison_section, run_label
 from facerec.report.folder import ReportFolder, about_section, first_remarks, licence_warnings
-from facerec.report.page import Section, write_page
+from facerec.report.page import Section
 from facerec.report.run_charts import run_charts
 from facerec.report.table import Table
 from facerec.study.results import Run
@@ -49,14 +49,12 @@ def write_report(
     for position, run in enumerate(runs):
         out.prefix = f"run{position + 1}-" * several
         if bob:
-            out.written.update(write_bob_scores(run, out.path / "bob", out.prefix))
+            write_bob_scores(run, out.path / "bob", out.prefix)
         own = _sections(run, out, by_tables[position], MOST_CARDS // len(runs) * faces)
         sections += [_in_brief(own, run_label(runs, position))] if several else own
     name = ", ".join(dict.fromkeys(run.name for run in runs))
     about = f"{len(runs)} runs compared" if several else runs[0].record["protocol"].get("description")
-    write_page(out.path / "report.html", name, about or "", sections)
-    out.remove_stale([*DERIVED_FILES, *[BOB_FILES] * bob])
-    return out.path / "report.html"
+    return out.finish(name, about or "", sections)
 
 
 def _sections(run: Run, out: ReportFolder, by_tables: list[Table], most_cards: int) -> list[Section]:

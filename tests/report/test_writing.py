@@ -84,15 +84,14 @@ def test_a_licensed_page_says_so_and_can_do_without_faces(page, tmp_path):
     assert "<image" not in text
 
 
-def test_a_saved_run_gives_the_same_report_and_stale_files_go(tmp_path):
+def test_a_saved_run_gives_the_same_report_and_only_its_own_stale_files_go(tmp_path):
     run = small_run()
     run.save(tmp_path / "run")
-    (tmp_path / "b/tables").mkdir(parents=True)
-    for name in "losses.csv", "mine.csv":
-        (tmp_path / "b/tables" / name).write_bytes(b"old")
+    write_report([small_run(failed=1)], tmp_path / "b")
+    (tmp_path / "b/tables/losses.csv").write_bytes(b"mine")
     write_report([run], tmp_path / "a")
     write_report([load_run(tmp_path / "run")], tmp_path / "b")
-    assert files(tmp_path / "b") == files(tmp_path / "a") | {"tables/mine.csv": b"old"}
+    assert files(tmp_path / "b") == files(tmp_path / "a") | {"tables/losses.csv": b"mine"}
 
 
 def test_a_bad_column_is_refused_before_anything_is_written(tmp_path):
