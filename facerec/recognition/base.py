@@ -20,6 +20,8 @@ class Query:
     """What the search found for each gallery image; None if there was no search, or the face was filled since."""
     given: Face | None = None
     """The face that the poses in ``found`` start from."""
+    guessed: bool = False
+    """Whether the mask was found and not given, so that it may be wrong."""
 
 
 @dataclass

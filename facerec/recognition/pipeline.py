@@ -98,7 +98,7 @@ class Pipeline:
         if "search" in method.parts:
             query = probe.once((method.alignment, seen, method.key("search", "dct")), lambda: self._search(face))
             on_edge = query.found is not None and method.parts["search"].on_edge(query.found.best_pose)
-        return Match(_NOT_YET, self._fill(query), source, on_edge)
+        return Match(_NOT_YET, replace(self._fill(query), guessed=source == "auto"), source, on_edge)
 
     def _align(self, probe: Probe, portrait: Portrait, mask: np.ndarray | None, seen: Hashable) -> Face:
         return probe.once(seen, lambda: align(portrait.masked(mask), self.method.parts["frame"]))
