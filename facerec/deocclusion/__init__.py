@@ -12,8 +12,9 @@ DEOCCLUDERS: Registry[type[Deoccluder]] = Registry(
         "masked-pca": "facerec.deocclusion.masked_pca:MaskedPca",
         "block-pca": "facerec.deocclusion.block_pca:BlockPca",
         "rsc": "facerec.deocclusion.rsc:Rsc",
+        "conditional-mean": "facerec.deocclusion.conditional_mean:ConditionalMean",
     },
 )
 
-BEST = "vrpca"
+BEST = "conditional-mean"
 """The deoccluder with the least error, and the default wherever there is one."""
