@@ -15,6 +15,7 @@ RECOGNIZERS: "Registry[type[Matcher]]" = Registry(
         "fisherfaces": "facerec.recognition.fisherfaces:Fisherfaces",
         "lbph": "facerec.recognition.lbph:LocalBinaryPatterns",
         "resnet": "facerec.recognition.resnet:ResNet",
+        "robust": "facerec.recognition.robust:Robust",
     },
 )
 

@@ -8,6 +8,7 @@ import numpy as np
 from facerec.alignment.face import Face
 from facerec.alignment.frame import STANDARD, compose, invert
 from facerec.alignment.warp import low_pass, smooth_over, to_grey, warp
+from facerec.occlusion.regions import region_mask
 
 SHAPE = (150, 150)
 
@@ -47,6 +48,11 @@ def cut_chip(face: Face) -> Chip:
 def covered(pixels: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     """A chip's pixels, black where hidden."""
     return pixels * ~hidden[..., None]
+
+
+def region_in_chip(name: str) -> np.ndarray:
+    """The (150, 150) mask of a named region of the face."""
+    return region_mask(name, SHAPE, invert(_TO_STANDARD))
 
 
 def packed(pixels: np.ndarray) -> bytes:
