@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -11,7 +13,7 @@ from facerec.data.files import write_atomically
 from facerec.data.tables import write_table
 from facerec.report.table import Entry, Table, printable
 
-_LINES_ON_A_PAGE = 44
+_LINES_ON_A_PAGE, _COLUMNS_ON_A_PAGE = 44, 7
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # after \\, these would be read as its arguments
@@ -122,14 +124,26 @@ def _latex_rows(table: Table, stacked: bool) -> list[str]:
 
 
 def to_latex(table: Table) -> str:
-    """A float for booktabs to ``\\input``, or a longtable if it would not fit on a page."""
+    """A booktabs table to ``\\input``, in several parts if it has too many columns for a page."""
+    width = ceil(len(table.columns) / ceil(len(table.columns) / _COLUMNS_ON_A_PAGE))
+    parts = []
+    for start in range(0, len(table.columns), width):
+        rows = [(stubs, entries[start : start + width]) for stubs, entries in table.rows]
+        part = replace(table, columns=table.columns[start : start + width], rows=rows)
+        continued = replace(part, name=f"{table.name}-{len(parts) + 1}", title=f"{table.title}, continued")
+        parts.append(_latex_part(continued if start else part))
+    return "".join(parts)
+
+
+def _latex_part(table: Table) -> str:
+    """A float, or a longtable if it has too many rows for a page."""
     columns = "l" * len(table.stubs) + "".join("r" if numeric else "l" for numeric in table.numeric())
     caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
     caption = f"\\caption{{{caption}}}\\label{{tab:{re.sub(r'[^A-Za-z0-9]', '-', table.name)}}}"
     rows = _latex_rows(table, stacked=len(table.columns) > 2)
     size = r"\footnotesize\setlength{\tabcolsep}{4pt}"
     if len(rows) <= _LINES_ON_A_PAGE:
-        opening = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering", caption, size]
+        opening = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering", caption, r"\smallskip", size]
         head = [f"\\begin{{tabular}}{{{columns}}}", *_latex_headings(table)]
         closing = [r"\end{tabular}", r"\end{table}"]
     else:

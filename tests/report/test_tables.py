@@ -103,4 +103,6 @@ def test_latex_compiles_with_any_names_and_ordinary_tables_fit_the_page(tmp_path
 
     compiled([awkward_table(), awkward_table(5)])
     run = make_run(DEMO)
-    assert b"Overfull" not in compiled([rates_table(run), losses_table(run), effects_table(run)])
+    wide = make_run(DEMO[:4], [(recognizer, *method[1:]) for recognizer in ("dct", "lbph") for method in ABLATION])
+    assert to_latex(rates_table(wide)).count("[") == 12 * 4 + 2 * 4
+    assert b"Overfull" not in compiled([rates_table(wide), rates_table(run), losses_table(run), effects_table(run)])
