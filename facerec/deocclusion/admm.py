@@ -17,6 +17,7 @@ UNTRUSTED = 0.02
 """An entry with less weight than this is taken to be missing when the first guess is made."""
 
 _SMALLEST_THRESHOLD = 2e-3  # of the largest singular value: a single-precision Gram matrix resolves no finer
+_REBALANCING = range(40, 600, 20)
 _STRIDES = (7, 7, 7, 7, 3, 3, 3)  # between the rows that the first Gram matrices are taken over
 
 
@@ -102,6 +103,8 @@ def solve(
         _shrink(state, spectrum, threshold, out=low_rank)
         if converged := iteration > rough and progress.has_settled(low_rank, residual):
             break
+        if iteration in _REBALANCING:
+            natural = _rebalanced(natural, progress.change, residual, spectrum)
         following = (threshold + natural) / 2
         step = (lam * following, RELAXATION if iteration < rough + 6 else 1.7, following / threshold)
         residual = np.sqrt(advance(state, low_rank, data, weights, step) / data.size)
@@ -123,6 +126,15 @@ def _restore_unshrunk(
     z, a, d, w = state.reshape(-1), low_rank.reshape(-1), data.reshape(-1), weights.reshape(-1)
     for i in range(len(z)):
         a[i] = d[i] if abs(d[i] - a[i] + z[i] - a[i]) < w[i] * bound else a[i]
+
+
+def _rebalanced(threshold: float, change: float, residual: float, spectrum: Spectrum) -> float:
+    """A higher threshold lets A move faster, and a lower one lets Y: favour the one that lags."""
+    if change > 3 * residual:
+        return 3 * threshold
+    if residual > 10 * change:
+        return max(threshold / 2, _SMALLEST_THRESHOLD * float(spectrum.values[-1]))
+    return threshold
 
 
 def _spectrum(state: np.ndarray, strides: tuple[int, ...]) -> Spectrum:

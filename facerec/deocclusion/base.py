@@ -88,6 +88,8 @@ class Deoccluder(ABC):
     def _fill_channels(self, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
         channels = zip(self.models_, _channels(face, colour=face.ndim == 3), strict=True)
         filled = np.stack([self.fill(model, channel, mask) for model, channel in channels], axis=-1)
+        if filled.shape[:-1] != mask.shape or not np.isfinite(filled).all():
+            raise InputError(f"{type(self).__name__}.fill must give a face with no NaN, of shape {mask.shape}.")
         return filled.reshape(face.shape).clip(0, WHITE).astype(np.float32)
 
     def _check_faces(self, faces: np.ndarray) -> None:

@@ -4,8 +4,8 @@ import cv2
 import numba
 import numpy as np
 
-_MIRROR_HANDICAP = 3.0  # pixels; a place opposite the mask counts as this far from it
-_SPLIT_WITHIN = np.array([0.0, 2.0, 4.5, 10.0, 24.0, 56.0, 120.0])  # pixels from the mask, for sides 1, 2, 4, …
+_MIRROR_HANDICAP = 1.7  # pixels; a place opposite the mask counts as this far from it
+_SPLIT_WITHIN = np.array([0.0, 1.9, 3.9, 10.0, 24.0, 56.0, 120.0])  # pixels from the mask, for sides 1, 2, 4, …
 _MOST_CELLS = 3000
 
 

@@ -20,11 +20,10 @@ from facerec.deocclusion.cells import average, visible_cells
 from facerec.deocclusion.variation import Variation, learn_variation, unit_of
 
 # Lengths are in hundredths of the frame's side.
-_NEAR_REACH, _NEAR_WEIGHT, _GLOBAL_WEIGHT, _MIRROR_WEIGHT = 5.0, 0.4, 0.1, 0.7
-_GRAIN, _GRAIN_WEIGHT = 1.6, 0.25
-_SHADING, _SHADING_WEIGHT = 24.0, 0.13
-_PIXEL_NOISE, _CELL_NOISE = 0.01, 0.15
-_GRID_STEP = 3.0
+_NEAR_REACH, _NEAR_WEIGHT, _GLOBAL_WEIGHT, _MIRROR_WEIGHT = 5.1, 0.75, 0.3, 0.8
+_GRAIN, _GRAIN_WEIGHT, _GRAIN_POWER = 0.6, 0.27, 1.4
+_PIXEL_NOISE, _CELL_NOISE = 0.01, 0.015
+_GRID_STEP = 2.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class ConditionalMean(Deoccluder):
     """
 
     reach: float = 0.27
-    components: int = 160
+    components: int = 200
 
     def __post_init__(self) -> None:
         check_setting(self, "reach", 0.05, 10)
@@ -58,7 +57,7 @@ class ConditionalMean(Deoccluder):
         unit = unit_of((height, width))
         distance = np.hypot(*np.ogrid[: 2 * height - 1, : 2 * width - 1]) / (2 * unit)
         taper = _bell(distance / (100 * self.reach)) + _NEAR_WEIGHT * _bell(distance / _NEAR_REACH)
-        texture = _GRAIN_WEIGHT * _bell(distance / _GRAIN, 1.4) + _SHADING_WEIGHT * _bell(distance / _SHADING)
+        texture = _GRAIN_WEIGHT * _bell(distance / _GRAIN, _GRAIN_POWER)
         variation = learn_variation(training, self.components)
         return FaceModel(
             variation, taper + _GLOBAL_WEIGHT, _MIRROR_WEIGHT * taper, texture, round(_GRID_STEP * unit) or 1
@@ -68,9 +67,10 @@ class ConditionalMean(Deoccluder):
         seen = _observe(model.variation, face, mask)
         weights = _solve(model, seen)
         hidden = np.argwhere(mask).astype(np.int32, order="C")
-        texture = kriging.spread_out(2 * hidden, seen.places, weights * seen.spread, model.texture)
-        restored = model.variation.mean.copy()
-        restored[mask] += _from_modes(model, seen, weights, hidden) + model.variation.spread[mask] * texture
+        texture, radius = np.zeros_like(face), int(7 * _GRAIN * unit_of(face.shape)) + 1
+        kriging.spread_out(texture, seen.places, weights * seen.spread, model.texture, radius)
+        restored = model.variation.mean + model.variation.spread * texture
+        restored[mask] += _from_modes(model, seen, weights, hidden)
         return restored
 
 

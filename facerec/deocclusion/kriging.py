@@ -31,15 +31,13 @@ def add_texture(covariance: np.ndarray, places: np.ndarray, spread: np.ndarray, 
 
 
 @_kernel
-def spread_out(places: np.ndarray, sources: np.ndarray, amounts: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """At each place, the sum of the sources' amounts times the table."""
-    sums = np.empty(len(places), np.float32)
+def spread_out(image: np.ndarray, places: np.ndarray, amounts: np.ndarray, table: np.ndarray, radius: int) -> None:
+    """Around each place, add its amount times the table to the image, as far as ``radius`` pixels."""
     for i in range(len(places)):
-        y, x, total = places[i, 0], places[i, 1], np.float32(0)
-        for j in range(len(sources)):
-            total += amounts[j] * table[np.uint32(abs(y - sources[j, 0])), np.uint32(abs(x - sources[j, 1]))]
-        sums[i] = total
-    return sums
+        row, column = places[i, 0] // 2, places[i, 1] // 2
+        for y in range(max(row - radius, 0), min(row + radius + 1, image.shape[0])):
+            for x in range(max(column - radius, 0), min(column + radius + 1, image.shape[1])):
+                image[y, x] += amounts[i] * table[abs(2 * y - places[i, 0]), abs(2 * x - places[i, 1])]
 
 
 @_kernel

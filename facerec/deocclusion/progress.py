@@ -20,13 +20,14 @@ class Progress:
     def __init__(self, data: np.ndarray, watched: np.ndarray, fineness: float) -> None:
         self.rows = np.sort(np.random.default_rng(0).permutation(len(data))[:_SAMPLED_ROWS])
         self.data, self.watched, self.fineness = data[self.rows], watched, fineness
-        self.sample = np.zeros_like(self.data)
+        self.sample, self.change = np.zeros_like(self.data), np.inf
         self.history: list[np.ndarray] = []
         self.rate, self.slowest_rate, self.leaps = _LEAST_RATE, _LEAST_RATE, 0
 
     def has_settled(self, low_rank: np.ndarray, residual: float) -> bool:
         """Take in a new A, with the root mean square of D − A − E before it."""
         before, self.sample = self.sample, low_rank[self.rows]
+        self.change = root_mean_square(self.sample - before)
         if not len(self.watched):
             column = np.abs(self.data - self.sample).sum(axis=0).argmax()
             self.watched = np.arange(column, low_rank.size, low_rank.shape[1])
@@ -36,7 +37,7 @@ class Progress:
         earlier, last = (root_mean_square(step) for step in np.diff(self.history, axis=0))
         self.rate = min(last / earlier, _MOST_RATE) if earlier else 0
         rate = max(self.rate, self.slowest_rate)
-        distance = max(last * rate / (1 - rate), 1.2 * root_mean_square(self.sample - before), 0.35 * residual)
+        distance = max(last * rate / (1 - rate), 1.2 * self.change, 0.35 * residual)
         return self._is_tolerable(distance)
 
     def leap(self, state: np.ndarray) -> None:

@@ -35,16 +35,20 @@ def deocclude(
     """
     deoccluder = _configured(method, settings)
     given, training = real_array(faces, "the faces"), real_array(training, "the training faces")
-    deoccluder.fit(training * np.float32(WHITE / _white_of(training, "The training faces")))
+    training_white = _white_of(training, "The training faces")
+    deoccluder.fit(training * np.float32(WHITE / training_white))
     batch = given[None] if given.ndim == training.ndim - 1 else given
     hidden = deoccluder.checked_masks(batch, masks)
     _warn_of_odd_input(deoccluder, hidden, len(training))
-    whites = _whites_of(batch, hidden, _white_of(training, "The training faces"))
+    whites = _whites_of(batch, hidden, training_white)
     restored = np.empty_like(batch)
     for index, (face, mask, white) in enumerate(zip(batch, hidden, whites, strict=True)):
-        levels = deoccluder.restore(face * np.float32(WHITE / white), mask) * (white / WHITE)
+        shown = face.copy()
+        if deoccluder.uses_mask:
+            shown[mask] = 0
+        levels = deoccluder.restore(shown * np.float32(WHITE / white), mask) * (white / WHITE)
         restored[index] = levels if given.dtype.kind == "f" else levels.round().clip(0, np.iinfo(given.dtype).max)
-        if deoccluder.preserves_visible:
+        if deoccluder.preserves_visible or (deoccluder.uses_mask and not mask.any()):
             restored[index][~mask] = face[~mask]
     return restored.reshape(given.shape)
 

@@ -51,6 +51,8 @@ class Vrpca(Deoccluder):
             check_setting(self, name, 0, np.inf)
         if self.visible_weight == 0 or self.training_weight == 0:
             raise InputError("visible_weight and training_weight must be above 0, or there is nothing to restore from.")
+        if self.raw not in (False, True):
+            raise InputError(f"raw must be true or false, not {self.raw!r}.")
         self.preserves_visible = self.uses_mask and self.visible_weight >= PRESERVING_WEIGHT and not self.raw
 
     def learn(self, training: np.ndarray) -> ColumnSolver:
