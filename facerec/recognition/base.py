@@ -47,7 +47,11 @@ class Matcher:
 
     def match(self, queries: Sequence[Query]) -> Sequence[np.ndarray]:
         """The distances of each probe. After a search, each gallery image keeps its least over a few poses."""
-        return [np.min([self.distances(face) for face in self._poses_of(query)], axis=0) for query in queries]
+        return [self.least_distances(self._poses_of(query)) for query in queries]
+
+    def least_distances(self, poses: Sequence[Face]) -> np.ndarray:
+        """Each gallery image's least distance over poses of one probe, which all hide the same part of the frame."""
+        return np.min([self.distances(face) for face in poses], axis=0)
 
     def _poses_of(self, query: Query) -> list[Face]:
         if query.found is None or query.given is None:

@@ -30,16 +30,21 @@ class Eigenfaces(Matcher):
         self.gallery_ = self._project(gallery)
 
     def distances(self, face: Face) -> np.ndarray:
-        return np.linalg.norm(self.gallery_ - self.features(face), axis=1)
+        return self.least_distances([face])
 
-    def features(self, face: Face) -> np.ndarray:
-        """The coefficients. With pixels hidden, the likeliest given the others (after Everson & Sirovich, 1995)."""
-        centred = face.crop.ravel() - self.mean_
-        if face.hidden is None:
+    def least_distances(self, poses: Sequence[Face]) -> np.ndarray:
+        features = self.features(np.array([face.crop for face in poses]), poses[0].hidden)
+        return np.min([np.linalg.norm(self.gallery_ - row, axis=1) for row in features], axis=0)
+
+    def features(self, crops: np.ndarray, hidden: np.ndarray | None) -> np.ndarray:
+        """Each crop's coefficients; with pixels hidden, the likeliest given the rest (Everson & Sirovich, 1995)."""
+        centred = crops.reshape(len(crops), -1) - self.mean_
+        if hidden is None:
             return centred @ self.eigenfaces_
-        visible = ~face.hidden.ravel()
+        visible = ~hidden.ravel()
         seen = self.eigenfaces_[visible]
-        return np.linalg.solve(seen.T @ seen + np.diag(_PIXEL_NOISE**2 / self.variances_), centred[visible] @ seen)
+        prior = np.diag(_PIXEL_NOISE**2 / self.variances_)
+        return np.linalg.solve(seen.T @ seen + prior, (centred[:, visible] @ seen).T).T
 
     def _learn(self, training: Sequence[np.ndarray], count: int) -> None:
         pixels = np.array(training, np.float64).reshape(len(training), -1)

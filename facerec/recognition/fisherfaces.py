@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from facerec.alignment.face import Face
 from facerec.errors import InputError
 from facerec.recognition.eigenfaces import Eigenfaces
 
@@ -40,8 +39,8 @@ class Fisherfaces(Eigenfaces):
         self.discriminants_ = discriminants(self._project(training).astype(np.float64), labels, self.shrinkage)
         self.gallery_ = self._project(gallery) @ self.discriminants_
 
-    def features(self, face: Face) -> np.ndarray:
-        return super().features(face) @ self.discriminants_
+    def features(self, crops: np.ndarray, hidden: np.ndarray | None) -> np.ndarray:
+        return super().features(crops, hidden) @ self.discriminants_
 
 
 def discriminants(centred: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.ndarray:
