@@ -4,21 +4,22 @@ In the paper's terms, the ``threshold`` is 1/μ and the ``state`` is D − E + Y
 shrunk to give A. It holds all that one iteration hands to the next, since Y/μ = state − A. Matrices are tall.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numba
 import numpy as np
 
 from facerec.deocclusion.progress import Progress, root_mean_square
+from facerec.deocclusion.spectrum import Spectrum
 
 MOST_ITERATIONS = 3000
 RELAXATION = 1.9
-UNTRUSTED = 0.02
-"""An entry with less weight than this is taken to be missing when the first guess is made."""
 
+_UNTRUSTED = 0.02  # an entry with less weight is taken to be missing when the first guess is made
 _SMALLEST_THRESHOLD = 2e-3  # of the largest singular value: a single-precision Gram matrix resolves no finer
 _REBALANCING = range(40, 600, 20)
-_STRIDES = (7, 7, 7, 7, 3, 3, 3)  # between the rows that the first Gram matrices are taken over
+_ROUGH_ITERATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -30,30 +31,6 @@ class Iterate:
     threshold: float
     iterations: int
     converged: bool
-
-
-@dataclass(frozen=True)
-class Spectrum:
-    """The singular values, ascending, and right singular vectors of a tall matrix."""
-
-    values: np.ndarray
-    vectors: np.ndarray
-
-    @classmethod
-    def of_gram(cls, gram: np.ndarray) -> "Spectrum":
-        squares, vectors = np.linalg.eigh(gram)
-        return cls(np.sqrt(squares.clip(0)), vectors)
-
-    def factors(self, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-        """L and R such that matrix @ L @ R is the matrix with its singular values shrunk (the paper's Eq. 4)."""
-        kept = self.values > threshold
-        vectors = self.vectors[:, kept]
-        return vectors * (1 - threshold / self.values[kept]), vectors.T
-
-    def natural_threshold(self) -> float:
-        """The threshold under which ADMM is quickest: about the size of the lesser singular values."""
-        lesser = self.values[: max(1, int(0.8 * len(self.values)))]
-        return float(max(0.58 * root_mean_square(lesser), _SMALLEST_THRESHOLD * self.values[-1])) or 1.0
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
@@ -86,18 +63,18 @@ def solve(
 ) -> Iterate:
     """Decompose C-ordered float32 data, from scratch or from a ``start`` of a state (overwritten) and its threshold.
 
-    From scratch, the threshold begins high and falls to its natural level. ``fineness`` divides the tolerance, which
-    holds for the ``watched`` flat indices in particular; by default they are the missing entries.
+    The threshold begins high, or is soon raised, and falls to its natural level. ``fineness`` divides the
+    tolerance, which holds for the ``watched`` flat indices in particular; by default they are the missing entries.
     """
-    watched = np.flatnonzero(weights < UNTRUSTED) if watched is None else watched
-    state = start[0] if start else _first_guess(data, watched)
-    strides = () if start else _STRIDES
-    rough = len(strides)
-    spectrum = _spectrum(state, strides)
-    natural = start[1] if start else spectrum.natural_threshold()
+    missing = np.flatnonzero(weights < _UNTRUSTED)
+    state = start[0] if start else _first_guess(data, missing)
+    rough = 0 if start else _ROUGH_ITERATIONS
+    spectra = _spectra(state, rough)
+    spectrum = next(spectra)
+    natural = start[1] if start else _natural_threshold(spectrum)
     threshold = natural if start else 5.5 * natural
     low_rank = np.empty_like(state)
-    progress = Progress(data, watched, fineness)
+    progress = Progress(data, state, missing if watched is None else watched, fineness)
     residual = np.inf
     for iteration in range(1, MOST_ITERATIONS + 1):
         _shrink(state, spectrum, threshold, out=low_rank)
@@ -105,11 +82,11 @@ def solve(
             break
         if iteration in _REBALANCING:
             natural = _rebalanced(natural, progress.change, residual, spectrum)
-        following = (threshold + natural) / 2
-        step = (lam * following, RELAXATION if iteration < rough + 6 else 1.7, following / threshold)
+        following = 2.5 * natural if start and iteration == 1 else (threshold + natural) / 2
+        step = (lam * following, RELAXATION if iteration < rough + 7 else 1.7, following / threshold)
         residual = np.sqrt(advance(state, low_rank, data, weights, step) / data.size)
         progress.leap(state)
-        spectrum, threshold = _spectrum(state, strides[iteration:]), following
+        spectrum, threshold = next(spectra), following
     return Iterate(state, low_rank, threshold, iteration, converged)
 
 
@@ -128,6 +105,12 @@ def _restore_unshrunk(
         a[i] = d[i] if abs(d[i] - a[i] + z[i] - a[i]) < w[i] * bound else a[i]
 
 
+def _natural_threshold(spectrum: Spectrum) -> float:
+    """The threshold under which ADMM is quickest: about the size of the lesser singular values."""
+    lesser = spectrum.values[: max(1, int(0.8 * len(spectrum.values)))]
+    return float(max(0.58 * root_mean_square(lesser), _SMALLEST_THRESHOLD * spectrum.values[-1])) or 1.0
+
+
 def _rebalanced(threshold: float, change: float, residual: float, spectrum: Spectrum) -> float:
     """A higher threshold lets A move faster, and a lower one lets Y: favour the one that lags."""
     if change > 3 * residual:
@@ -137,10 +120,27 @@ def _rebalanced(threshold: float, change: float, residual: float, spectrum: Spec
     return threshold
 
 
-def _spectrum(state: np.ndarray, strides: tuple[int, ...]) -> Spectrum:
-    """Far from the solution, a part of the rows gives the singular vectors well enough."""
-    rows = state[:: strides[0]] if strides and len(state) > 100 * state.shape[1] else state
-    return Spectrum.of_gram(rows.T @ rows * (len(state) / len(rows)))
+def _spectra(state: np.ndarray, rough: int) -> Iterator[Spectrum]:
+    """The spectrum of a state that changes in place, each time that one is asked for.
+
+    In a very tall matrix, every seventh row will do for the first ``rough``, and every third shows well enough how the
+    Gram matrix changes in the next few.
+    """
+
+    def gram(stride: int) -> np.ndarray:
+        rows = state[::stride]
+        return rows.T @ rows * (len(state) / len(rows))
+
+    if len(state) > 100 * state.shape[1]:
+        for _ in range(rough):
+            yield Spectrum.of_gram(gram(7))
+        whole = gram(1)
+        unsampled = whole - gram(3)
+        yield Spectrum.of_gram(whole)
+        for _ in range(5):
+            yield Spectrum.of_gram(unsampled + gram(3))
+    while True:
+        yield Spectrum.of_gram(gram(1))
 
 
 def _shrink(state: np.ndarray, spectrum: Spectrum, threshold: float, out: np.ndarray) -> None:

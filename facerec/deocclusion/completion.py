@@ -8,9 +8,10 @@ zero under the mask gives a ridge regression on the visible pixels, whose ridges
 import numpy as np
 
 from facerec.deocclusion.gram import principal_columns, visible_gram
+from facerec.deocclusion.progress import root_mean_square
 
-_TOLERANCE = 0.02  # grey levels, on the largest change of the fill in one step
-_MOST_STEPS = 200
+_TOLERANCE = 0.01  # grey levels RMS, on the change of the fill in one step
+_MOST_STEPS = 1000
 _FREQUENCIES = np.exp(np.arange(-16.0, 16.0, 0.5))  # the trapezoid rule in log ω, in units of a middling s
 
 
@@ -32,7 +33,7 @@ class Completion:
         ridges = 0.05 * np.sqrt(self.squares) * np.linalg.norm(completed) + 1e-6 * self.squares
         for _ in range(_MOST_STEPS):
             fill = hidden @ np.linalg.solve(gram + np.diag(ridges), products).astype(np.float32)
-            change = np.abs(fill - completed[mask]).max(initial=0)
+            change = root_mean_square(fill - completed[mask])
             completed[mask] = fill
             if change < _TOLERANCE:
                 return completed, True
@@ -42,6 +43,7 @@ class Completion:
     def _ridges(self, completed: np.ndarray, products: np.ndarray) -> np.ndarray:
         coefficients = products / self.squares
         outside_span = completed - self.columns @ coefficients.astype(np.float32)
-        schur = outside_span @ outside_span + self.omega**2 * (1 + (products * coefficients) @ self.resolvent)
+        outside = outside_span @ outside_span + 1e-8 * (completed @ completed)  # keeps the ridges above round-off
+        schur = outside + self.omega**2 * (1 + (products * coefficients) @ self.resolvent)
         measure = self.omega / schur
         return (self.resolvent @ (measure * self.omega**2)) / (self.resolvent @ measure)

@@ -10,16 +10,20 @@ import numpy as np
 from facerec.deocclusion import admm
 from facerec.deocclusion.gram import visible_gram
 from facerec.deocclusion.progress import root_mean_square
+from facerec.deocclusion.spectrum import LinearizedShrinker, Spectrum
 
-_FEWEST_FOR_SHORTCUT = 70  # training faces; one more column moves fewer too much, and they are quick to solve in full
-_MOST_ROWS = 0.5  # the share of the rows that may react in the shortcut
+_MOST_OCCLUDED_WEIGHT, _LEAST_VISIBLE_WEIGHT = 0.2, 5.0  # beyond these, the regression is no guide
+_FEWEST_FACES, _FEWEST_PIXELS = 70, 2000  # the shortcut is too rough for smaller problems, which are quick anyway
+_COPY = 0.65  # of the regression's residual; the column of a training face that is copied reacts in every row
+_MOST_ROWS = 0.6  # the share of the rows that may react in the shortcut
 
 # These three are for 100 training faces. With fewer, the face weighs more, and they are tightened.
 _LEAST_ROWS = 0.15
-_ENERGY_LEFT_OUT = 40.0  # squared grey levels of residual, per pixel of the face, in the rows that are held still
+_ENERGY_LEFT_OUT = 55.0  # squared grey levels of residual, per pixel of the face, in the rows that are held still
 _TOLERANCE = 0.13  # grey levels RMS, on the change of the fill in one step
 
 _MOST_STEPS = 25
+_STEPS_PER_SPECTRUM = 4
 
 
 class SolvedTraining:
@@ -27,60 +31,64 @@ class SolvedTraining:
 
     def __init__(self, data: np.ndarray, weight: float) -> None:
         self.data, self.weight = data, weight
+        self.takes_shortcut = weight == 1 and len(data) >= _FEWEST_PIXELS and data.shape[1] >= _FEWEST_FACES
         self.strictness = (100 / min(data.shape[1], 150)) ** 2
         self.lam = max(len(data), data.shape[1] + 1) ** -0.5
         solved = admm.solve(data, np.full_like(data, weight), self.lam, fineness=2)
         self.state, self.threshold = solved.state, solved.threshold
         self.gram = (self.state.T @ self.state).astype(float)
-        spectrum = admm.Spectrum.of_gram(self.gram)
+        spectrum = Spectrum.of_gram(self.gram)
         self.root = (spectrum.vectors * spectrum.values.clip(self.threshold)) @ spectrum.vectors.T
 
     def low_rank_column(self, face: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, bool]:
         """The last column of A for a flat face and its weights, and whether the solver converged."""
-        column = _Column(self, face, weights)
-        if self._suits_shortcut(column) and (restored := self._react_in_few_rows(column)) is not None:
+        mask = weights < _MOST_OCCLUDED_WEIGHT
+        if not mask.any() or weights[~mask].min(initial=np.inf) < _LEAST_VISIBLE_WEIGHT:
+            return self._solve_whole(face, weights, np.arange(len(face)))
+        if (
+            self.takes_shortcut
+            and (restored := self._react_in_few_rows(_Column(self, face, weights, mask))) is not None
+        ):
             return restored, True
-        return self._react_in_all_rows(_Column(self, face, weights) if column.steps else column)
+        state = np.column_stack([self.state, _Column(self, face, weights, mask).state])
+        return self._solve_whole(face, weights, np.flatnonzero(mask), start=(state, self.threshold))
 
-    def _suits_shortcut(self, column: "_Column") -> bool:
-        return self.data.shape[1] >= _FEWEST_FOR_SHORTCUT and self.weight == 1 and column.is_masked
-
-    def _react_in_all_rows(self, column: "_Column") -> tuple[np.ndarray, bool]:
-        data = np.column_stack([self.data, column.face])
-        weights = np.full_like(data, self.weight)
-        weights[:, -1] = column.weights
-        start = (np.column_stack([self.state, column.state]), self.threshold)
-        rows = np.flatnonzero(column.mask) if column.is_masked else np.arange(len(data))
-        watched = (rows + 1) * data.shape[1] - 1
-        solved = admm.solve(data, weights, self.lam, start=start, fineness=1.4, watched=watched)
-        return admm.low_rank_of(solved, data, weights, self.lam)[:, -1], solved.converged
+    def _solve_whole(
+        self, face: np.ndarray, weights: np.ndarray, watched: np.ndarray, start: tuple[np.ndarray, float] | None = None
+    ) -> tuple[np.ndarray, bool]:
+        D = np.column_stack([self.data, face])
+        W = np.full_like(D, self.weight)
+        W[:, -1] = weights
+        solved = admm.solve(D, W, self.lam, start=start, fineness=1.6, watched=(watched + 1) * D.shape[1] - 1)
+        return admm.low_rank_of(solved, D, W, self.lam)[:, -1], solved.converged
 
     def _react_in_few_rows(self, column: "_Column") -> np.ndarray | None:
-        """None for a face so unlike the training faces that too many rows react, or that does not settle."""
+        """None for a face to which too many rows react, or that does not settle."""
         rows = column.rows_far_from_regression()
-        if len(rows) > _MOST_ROWS * len(self.data):
+        if len(rows) > _MOST_ROWS * len(self.data) or column.copies_training_faces():
             return None
         state, data = (np.column_stack([matrix[rows], column.face[rows]]) for matrix in (self.state, self.data))
         weights, low_rank, n = np.ones_like(data), np.empty_like(data), self.data.shape[1]
-        gram, calm_steps = np.empty((n + 1, n + 1)), 0
         state[:, n] = column.state[rows]
-        reacting = state.T @ state
-        still = self.gram - reacting[:n, :n]
-        while column.steps < _MOST_STEPS:
-            gram[:] = reacting
+        gram = (state.T @ state).astype(float)
+        still, change = self.gram - gram[:n, :n], np.inf
+        for step in range(_MOST_STEPS):
             gram[:n, :n] += still
             column.add_products(gram, without=rows)
-            shrinker = np.matmul(*admm.Spectrum.of_gram(gram).factors(self.threshold))
-            change = column.step(shrinker[n], rows, state[:, :n])
+            if step % _STEPS_PER_SPECTRUM == 0:
+                linearized = LinearizedShrinker(gram, self.threshold)
+            shrinker = linearized.at(gram)
+            before, change = change, column.step(shrinker[n], rows, state[:, :n])
+            if change > 3 * max(before, 1) or column.slack <= 0:
+                return None
             shrinker[n, :n] = shrinker[:n, n] = column.coefficients / (1 + column.slack)
-            calm_steps = calm_steps + 1 if change < _TOLERANCE / self.strictness else 0
-            if calm_steps >= 2 and column.steps >= 4:
+            if step >= 3 and max(change, before / 2) < _TOLERANCE / self.strictness:
                 return self._react_under_mask(column, shrinker)
             state[:, n] = column.state[rows]
             np.matmul(state, shrinker.astype(np.float32), out=low_rank)
             admm.advance(state, low_rank, data, weights, (self.lam * self.threshold, admm.RELAXATION, 1.0))
             state[:, n] = column.state[rows]
-            reacting = state.T @ state
+            gram = (state.T @ state).astype(float)
         return None
 
     def _react_under_mask(self, column: "_Column", shrinker: np.ndarray) -> np.ndarray:
@@ -103,10 +111,8 @@ class _Column:
     residual from ``training state @ coefficients`` is r, then the face's Y/μ is r / slack, clipped to ±λw/μ.
     """
 
-    def __init__(self, training: SolvedTraining, face: np.ndarray, weights: np.ndarray) -> None:
-        self.training, self.face, self.weights, self.steps = training, face, weights, 0
-        self.mask = weights < 0.2
-        self.is_masked = bool(self.mask.any() and weights[~self.mask].min(initial=np.inf) >= 5)
+    def __init__(self, training: SolvedTraining, face: np.ndarray, weights: np.ndarray, mask: np.ndarray) -> None:
+        self.training, self.face, self.mask = training, face, mask
         self.bounds = weights * np.float32(training.lam * training.threshold)
         self.gram = visible_gram(training.state, training.gram, self.mask)
         self._regress()
@@ -128,6 +134,14 @@ class _Column:
         multiplier = ((self.face - predicted) / slack).clip(-self.bounds, self.bounds)
         self.low_rank = np.where(np.abs(multiplier) < self.bounds, self.face, predicted + slack * multiplier)
         self.state = self.low_rank + multiplier
+
+    def copies_training_faces(self) -> bool:
+        """Whether a few training faces, as they are, fit far better than the regression does."""
+        sample = np.flatnonzero(~self.mask)[::7]
+        nearest = self.training.data[np.ix_(sample, np.argsort(-np.abs(self.coefficients))[:4])]
+        basis = np.column_stack([nearest, np.ones(len(sample))])
+        difference = self.face[sample] - basis @ np.linalg.lstsq(basis, self.face[sample])[0]
+        return bool(np.linalg.norm(difference) < _COPY * np.linalg.norm(self.residual[sample]))
 
     def rows_far_from_regression(self) -> np.ndarray:
         """The rows that hold most of the residual: more of them under a large mask, which magnifies errors."""
@@ -154,7 +168,6 @@ class _Column:
             self.gram / kept + singular_value * root, root @ pull + singular_value * pull
         )
         self.slack += kept * (shrinker_row[-1] / (1 - shrinker_row[-1]) - self.slack)
-        self.steps += 1
         before, coefficients = self.low_rank, self.coefficients.astype(np.float32)
         predicted = self.training.state @ coefficients
         predicted[rows] = state_of_rows @ coefficients

@@ -17,10 +17,11 @@ class Progress:
     the last step and the rate at which the steps shrink.
     """
 
-    def __init__(self, data: np.ndarray, watched: np.ndarray, fineness: float) -> None:
+    def __init__(self, data: np.ndarray, guess: np.ndarray, watched: np.ndarray, fineness: float) -> None:
         self.rows = np.sort(np.random.default_rng(0).permutation(len(data))[:_SAMPLED_ROWS])
         self.data, self.watched, self.fineness = data[self.rows], watched, fineness
         self.sample, self.change = np.zeros_like(self.data), np.inf
+        self.least_peak = float(np.abs(guess[self.rows]).mean())  # for an A that tends to zero
         self.history: list[np.ndarray] = []
         self.rate, self.slowest_rate, self.leaps = _LEAST_RATE, _LEAST_RATE, 0
 
@@ -52,7 +53,7 @@ class Progress:
 
     def _is_tolerable(self, distance: float) -> bool:
         """A matrix that is exactly low-rank but for a few entries is solved as finely as single precision allows."""
-        peak = float(np.abs(self.sample).max() or np.abs(self.data).max())
+        peak = max(float(np.abs(self.sample).max()), self.least_peak)
         if distance * self.fineness > _TOLERANCE * peak > 0:
             return False
         unexplained = np.median(np.abs(self.data - self.sample).ravel()[:: 1 + self.data.size // 5000])

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from facerec.deocclusion import conditional_mean
+from facerec.deocclusion.cells import average, visible_cells
+from facerec.deocclusion.conditional_mean import ConditionalMean
+from facerec.deocclusion.variation import learn_variation
+from facerec.deocclusion.vrpca import Vrpca
+
+
+def plain_fill(model, face, mask, noise):
+    """The textbook conditional mean, from the dense covariance of all pixels."""
+    variation, (y, x) = model.variation, 2 * np.indices(face.shape).reshape(2, -1)
+    dy, dx, across = abs(y[:, None] - y), abs(x[:, None] - x), abs(x.max() - x[:, None] - x)
+    modes, spread = variation.modes.reshape(face.size, -1).astype(float), variation.spread.ravel()
+    covariance = modes @ modes.T * (model.direct[dy, dx] + model.mirrored[dy, across])
+    covariance += np.outer(spread, spread) * model.texture[dy, dx] + np.diag(noise * spread**2)
+    hidden = mask.ravel()
+    weights = np.linalg.solve(covariance[~hidden][:, ~hidden], (face - variation.mean)[~mask])
+    return variation.mean[mask] + covariance[hidden][:, ~hidden] @ weights
+
+
+@pytest.mark.parametrize("corner", [False, True])
+def test_is_the_conditional_mean_when_every_pixel_is_a_cell(training, faces, mask, monkeypatch, corner):
+    def single_pixels(mask):
+        labels = np.where(mask, -1, np.cumsum(~mask).reshape(mask.shape) - 1).astype(np.int32)
+        return labels, np.ones(np.count_nonzero(~mask), np.float32)
+
+    monkeypatch.setattr(conditional_mean, "visible_cells", single_pixels)
+    mask = np.roll(mask, (9, 6), axis=(0, 1)) if corner else mask
+    method = ConditionalMean().fit(training)
+    expected = plain_fill(method.models_[0], faces[0], mask, conditional_mean._PIXEL_NOISE)
+    np.testing.assert_allclose(method.restore(faces[0], mask)[mask], expected.clip(0, 255), atol=0.2)
+
+
+def test_cells_and_the_coarse_grid_cost_little(att_faces, rms):
+    training, face = att_faces[0][:40, 6:, 3:-3], att_faces[1][0, 6:, 3:-3]
+    mask = np.zeros(face.shape, bool)
+    mask[14:30, 10:30] = True
+    method = ConditionalMean().fit(training)
+    expected = plain_fill(method.models_[0], face, mask, conditional_mean._PIXEL_NOISE)
+    assert rms(method.restore(face, mask)[mask] - face[mask]) < 1.1 * rms(expected - face[mask])
+
+
+def test_has_less_error_than_vrpca_and_no_seam(att_faces, rms):
+    training, faces = att_faces[0][:82], att_faces[1]
+    mask = np.zeros(faces.shape[1:], bool)
+    mask[20:44, 12:33] = True
+    ours, theirs = (method().fit(training).restore_all(faces, mask) for method in (ConditionalMean, Vrpca))
+    assert rms((ours - faces)[:, mask]) ** 2 < 0.7 * rms((theirs - faces)[:, mask]) ** 2
+
+    def step_at_the_edge(images):
+        return rms(np.diff(images, axis=2)[:, np.diff(mask, axis=1)])
+
+    assert step_at_the_edge(ours) < step_at_the_edge(faces) < step_at_the_edge(theirs)
+
+
+def test_takes_a_hidden_detail_from_the_other_side(att_faces):
+    face = (att_faces[1][0] + att_faces[1][0, :, ::-1]) / 2
+    mask = np.zeros(face.shape, bool)
+    mask[20:36, 6:20] = True
+    marked = face.copy()
+    marked[25:31, 30:36] -= 60
+    plain, mirrored = ConditionalMean().fit(att_faces[0][:60]).restore_all([face, marked], mask)
+    assert (plain - mirrored)[25:31, 10:16].mean() > 10
+
+
+def test_the_modes_keep_the_variance_that_the_faces_have(training):
+    half_flat = np.where(np.arange(28)[:, None] < 14, 100, training).astype(np.float32)
+    variance = np.square(learn_variation(half_flat, 20).modes[..., :-1]).sum(axis=-1)
+    assert variance[:10].max() < 1e-3
+    assert variance[18:].mean() == pytest.approx(half_flat[:, 18:].var(axis=0).mean(), rel=0.4)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=25)
+@given(
+    height=st.integers(1, 90), width=st.integers(2, 90), share=st.sampled_from([0, 0.01, 0.5]), seed=st.integers(0, 99)
+)
+def test_cells_share_out_the_visible_pixels(height, width, share, seed):
+    rng = np.random.default_rng(seed)
+    mask, values = rng.random((height, width)) < share, rng.random((height, width, 2), np.float32)
+    mask[0, :2] = True, False
+    labels, sizes = visible_cells(mask)
+    assert np.array_equal(labels < 0, mask)
+    assert len(sizes) <= 800
+    expected = [values[labels == cell].mean(axis=0) for cell in range(len(sizes))]
+    np.testing.assert_allclose(average(values, labels, sizes), expected, rtol=1e-4)
+
+
+def test_cells_beside_the_mask_are_single_pixels():
+    mask = np.zeros((120, 100), bool)
+    mask[33:87, 28:72] = True
+    labels, sizes = visible_cells(mask)
+    beside = np.concatenate([labels[[32, 87], 28:72].ravel(), labels[33:87, [27, 72]].ravel()])
+    assert (sizes[beside] == 1).all()
+    assert sizes[labels[0, 0]] >= 64
