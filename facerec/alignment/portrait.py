@@ -16,7 +16,7 @@ LEAST_EYE_DISTANCE = 2.0
 LARGEST_CROP = 256
 """Larger aligned crops are shrunk to this many pixels on their longer side."""
 
-_REACH = 3.0  # in eye distances from the nose; the widest default search reads 2.9
+_REACH = 2.5  # in eye distances from the nose; the farthest pose of the default search reads 2.4
 _IDENTITY = np.eye(2, 3)
 
 
@@ -59,16 +59,23 @@ class Portrait:
         return replace(self, eyes=self.eyes + noise * eye_distance(self.eyes) * rng.standard_normal((2, 2)))
 
 
+def check_eyes(eyes: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """Refuse given eyes that cannot be those of a face in this image."""
+    height, width = image.shape[:2]
+    (left_x, left_y), (right_x, right_y) = eyes.tolist()
+    if not (-1 < left_x < width and -1 < right_x < width and -1 < left_y < height and -1 < right_y < height):
+        at = f"({left_x:g}, {left_y:g}) and ({right_x:g}, {right_y:g})"
+        raise InputError(f"The eyes at {at} lie off the {width}×{height} image. Give them as (x, y) in its pixels.")
+    if (apart := eye_distance(eyes)) < LEAST_EYE_DISTANCE:
+        raise InputError(f"The eyes are {apart:.2g} pixels apart. Give two different places, as (x, y) in pixels.")
+    return eyes
+
+
 def cut_portrait(image: np.ndarray, eyes: np.ndarray, mask: np.ndarray | None = None) -> Portrait:
     """Cut the face with these eyes out of a uint8 photo, and its mask with it."""
     height, width = image.shape[:2]
     (left_x, left_y), (right_x, right_y) = eyes.tolist()
     apart = eye_distance(eyes)
-    if not (-1 < left_x < width and -1 < right_x < width and -1 < left_y < height and -1 < right_y < height):
-        at = f"({left_x:g}, {left_y:g}) and ({right_x:g}, {right_y:g})"
-        raise InputError(f"The eyes at {at} lie off the {width}×{height} image. Give them as (x, y) in its pixels.")
-    if apart < LEAST_EYE_DISTANCE:
-        raise InputError(f"The eyes are {apart:.2g} pixels apart. Give two different places, as (x, y) in pixels.")
     nose_x, nose_y = (left_x + right_x) / 2, (left_y + right_y) / 2 + 0.6 * apart
     left, top = max(0, math.floor(nose_x - _REACH * apart)), max(0, math.floor(nose_y - _REACH * apart))
     right, bottom = min(width, math.ceil(nose_x + _REACH * apart)), min(height, math.ceil(nose_y + _REACH * apart))
@@ -82,6 +89,8 @@ def aligned_portrait(image: np.ndarray, eyes: np.ndarray | None = None, mask: np
     height, width = image.shape[:2]
     if eyes is None:
         eyes = apply(resizing(STANDARD.shape, image.shape), STANDARD.eyes)
+    else:
+        check_eyes(eyes, image)
     if max(height, width) <= LARGEST_CROP:
         return Portrait(image, eyes, _checked(mask, image), crop_eyes=eyes)
     portrait = _cut(image, eyes, mask, (0, 0, width, height), LARGEST_CROP / max(height, width))

@@ -1,1 +1,84 @@
-"""The command: argument parsing only."""
+"""The command: argument parsing only. Heavy modules are imported inside the commands, so that it starts at once."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+from typing import Annotated, Any
+
+import typer
+
+import facerec
+from facerec.cli import folders, photos, studies
+from facerec.cli.screen import say
+from facerec.errors import FacerecWarning, InputError
+
+app = typer.Typer(
+    help="Study face recognition under occlusion: how much of a loss is misalignment, and how much the occluder.",
+    epilog="New here? Start with: facerec demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    studies.demo,
+    studies.run,
+    studies.ablate,
+    studies.report,
+    studies.protocols,
+    folders.init,
+    folders.check,
+    folders.annotate,
+    folders.fetch,
+    photos.identify,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"facerec {facerec.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command. The status is 0 when done, 2 for bad usage or input, and 1 for anything else."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", FacerecWarning)
+            warnings.showwarning = _show_warning
+            app(arguments, prog_name="facerec")
+    except SystemExit as stop:
+        if stop.code == 130:  # how typer reports Ctrl-C
+            return _fail("Interrupted. The same command resumes a run.", 1)
+        return int(stop.code or 0)
+    except InputError as error:
+        return _fail(f"Error: {error}", 2)
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        bad_path = isinstance(error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError)
+        return _fail(f"Error: {error.strerror or error}{where}. Mend that and give the command again.", 1 + bad_path)
+    except (MemoryError, BrokenExecutor):
+        return _fail("Error: a process died, most likely for want of memory. Resume with fewer --jobs.", 1)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    say(message, "red")
+    return status
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"Warning: {message}", "yellow")

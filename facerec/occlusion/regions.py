@@ -24,6 +24,9 @@ REGIONS: dict[str, Box] = {
     "lower-face": (0, 40, 63, 63),
 }
 
+NOTHING = "nothing"
+"""The region of probes that are known to be unoccluded, so that no occluder is looked for."""
+
 OUTWARDS = np.array([-1.0, -1.0, 1.0, 1.0])
 """The direction in which each of the edges (left, top, right, bottom) faces."""
 
@@ -37,6 +40,8 @@ def region_mask(region: str | Sequence[float], image_shape: tuple[int, ...], fac
     image's, so that no shift of the frame uncovers the occluder.
     """
     region = as_region(region)
+    if region == NOTHING:
+        return np.zeros(image_shape[:2], bool)
     edges = edges_of(REGIONS[region] if isinstance(region, str) else region)
     return rasterize(np.where(on_border(edges, STANDARD.shape), OUTWARDS * np.inf, edges), image_shape, face)
 
@@ -45,8 +50,8 @@ def as_region(value: Any) -> Region:
     """Check a region's name or a box."""
     if not isinstance(value, str):
         return as_box(value)
-    if value not in REGIONS:
-        raise InputError(unknown("region", value, REGIONS))
+    if value not in (*REGIONS, NOTHING):
+        raise InputError(unknown("region", value, [*REGIONS, NOTHING]))
     return value
 
 

@@ -16,7 +16,7 @@ from facerec.recognition.settings import Method
 Description = dict[Hashable, Any]
 """All that some methods need of one gallery or training face. It takes no training, so each image is described once."""
 
-_CROP = "frame"  # the part under whose key the aligned crop is kept
+CROP = "frame"  # the part under whose key the aligned crop is kept
 
 
 def describe(portrait: Portrait, methods: Sequence[Method]) -> Description:
@@ -26,7 +26,7 @@ def describe(portrait: Portrait, methods: Sequence[Method]) -> Description:
     for method in methods:
         if (view := method.key()) not in faces:
             faces[view] = align(_as_seen(portrait, method), method.parts["frame"])
-            description[method.key(_CROP)] = faces[view].crop
+            description[method.key(CROP)] = faces[view].crop
         for name in (method.recognizer, "finder"):
             if name in method.parts and (key := method.key(name)) not in description:
                 description[key] = method.parts[name].describe(faces[view])
@@ -53,7 +53,7 @@ def enrol(
         return fitted[key]
 
     def fit_matcher(matcher: Any, method: Method, name: str) -> None:
-        key = method.key(_CROP if name == "dct" else name)
+        key = method.key(CROP if name == "dct" else name)
         enrolled = [face[key] for face in gallery]
         matcher.fit(enrolled, enrolled if training is gallery else [face[key] for face in training], training_subjects)
 
@@ -62,7 +62,7 @@ def enrol(
         return [training[i][method.key(name)] for i in chosen]
 
     def fit_deoccluder(deoccluder: Any, method: Method, _: str) -> None:
-        deoccluder.fit(np.array(drawn(method, _CROP)))
+        deoccluder.fit(np.array(drawn(method, CROP)))
 
     def fit_finder(finder: Any, method: Method, name: str) -> None:
         finder.fit(drawn(method, name))

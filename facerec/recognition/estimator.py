@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from facerec.alignment.convention import Convention
 from facerec.alignment.locate import detect
-from facerec.alignment.portrait import Portrait, aligned_portrait, cut_portrait
+from facerec.alignment.portrait import Portrait, aligned_portrait, check_eyes, cut_portrait
 from facerec.cores import one_blas_thread, worker_count
 from facerec.deocclusion.base import Deoccluder
 from facerec.errors import FacerecWarning, InputError, raise_problems
@@ -149,7 +149,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if self.aligned:
             return aligned_portrait(pixels, eyes, occluded)
         if eyes is not None:
-            return cut_portrait(pixels, eyes, occluded)
+            return cut_portrait(pixels, check_eyes(eyes, pixels), occluded)
         found = detect(pixels)
         return None if found is None else self.convention_.adopt(cut_portrait(pixels, found.eyes, occluded))
 

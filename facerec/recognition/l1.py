@@ -1,7 +1,8 @@
 """L1 distances between feature vectors, compiled."""
 
 import numpy as np
-from numba import njit
+
+from facerec.compiled import kernel
 
 _TILE = 8  # probes that stay in the first-level cache while the gallery streams past
 _REORDER = {"reassoc", "contract", "nsz"}
@@ -39,13 +40,13 @@ def nearest_candidates(
     return distances, chosen
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _quantize(features: np.ndarray, coarse: np.ndarray) -> None:
     for i in range(len(features)):
         coarse[i] = np.int32(features[i] * np.float32(127) + np.float32(128.5))
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER)
+@kernel(fastmath=_REORDER)
 def _l1(probes: np.ndarray, row: int, weights: np.ndarray, gallery: np.ndarray, image: int) -> np.float32:
     total = np.float32(0)
     for i in range(len(weights)):
@@ -53,14 +54,14 @@ def _l1(probes: np.ndarray, row: int, weights: np.ndarray, gallery: np.ndarray, 
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _l1_distances(probes: np.ndarray, weights: np.ndarray, gallery: np.ndarray, distances: np.ndarray) -> None:
     for image in range(len(gallery)):
         for row in range(len(probes)):
             distances[row, image] = _l1(probes, row, weights[row], gallery, image)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _nearest(
     candidates: np.ndarray,
     coarse: np.ndarray,

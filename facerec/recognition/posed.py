@@ -9,12 +9,12 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from facerec.alignment.face import Face
 from facerec.alignment.frame import Frame, apply, compose
 from facerec.alignment.search import grid
 from facerec.alignment.warp import warp
+from facerec.compiled import kernel
 from facerec.recognition.features import BLOCK, FLAT, cosines
 from facerec.recognition.lanes import WIDTH, inverse_root, load, spread, store
 
@@ -75,7 +75,7 @@ def _extent(frame: Frame, radius: int) -> tuple[int, int, int, int]:
     return int(left), int(top), int(right - left + WIDTH), int(bottom - top)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _features(
     planes: np.ndarray,
     width: int,
@@ -121,7 +121,7 @@ def _features(
         first = last
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _plan_samples(
     x: float, y: float, cos: float, sin: float, width: int, offsets: np.ndarray, fractions: np.ndarray
 ) -> None:
@@ -135,7 +135,7 @@ def _plan_samples(
         offsets[pixel] = (3 * np.int32(whole_y) + (np.int32(whole_x) & 1)) * width + (np.int32(whole_x) >> 1)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _sample(planes: np.ndarray, shift: int, width: int, offsets: np.ndarray, fractions: np.ndarray, pixel: int) -> Any:
     """One pixel of the block at eight neighbouring shifts, bilinear."""
     at = shift + offsets[pixel]
@@ -146,7 +146,7 @@ def _sample(planes: np.ndarray, shift: int, width: int, offsets: np.ndarray, fra
     return upper + down * (lower - upper)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _transform_rows(
     planes: np.ndarray,
     shift: int,
@@ -174,13 +174,13 @@ def _transform_rows(
             store(rows, ((k + 1) * BLOCK + row) * WIDTH, _half_product(odd, cosines, k + 1))
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _half_product(half: Any, cosines: np.ndarray, k: int) -> Any:
     outer = half[0] * spread(cosines[k, 0]) + half[1] * spread(cosines[k, 1])
     return outer + half[2] * spread(cosines[k, 2]) + half[3] * spread(cosines[k, 3])
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _transform_columns(
     rows: np.ndarray, frequencies: np.ndarray, vertical: np.ndarray, coefficients: np.ndarray
 ) -> None:

@@ -1,13 +1,14 @@
 """A run in the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import ceil, floor
 
 from rich.console import Console
 
+from facerec.report.comparing import comparison_section
 from facerec.report.effect_tables import brief_effects_table, unswept_or_focus
-from facerec.report.rate_tables import failures_table, published_table, rates_table, with_sources
+from facerec.report.rate_tables import failures_table, published_table, rates_by_table, rates_table, with_sources
 from facerec.report.table import Entry, Table
 from facerec.report.terminal import print_points, print_table, print_text
 from facerec.study.results import Run
@@ -25,6 +26,21 @@ def print_run(run: Run, console: Console) -> None:
         console.print()
     print_text(console, run.finding.headline, "bold")
     print_points(console, run.finding.sentences)
+
+
+def print_report(runs: Sequence[Run], console: Console, by: Sequence[str] = ()) -> None:
+    """Print each run, with its rates ``by`` some sample columns, and then how several runs compare."""
+    for run in runs:
+        for column in by:
+            print_table(console, rates_by_table(run, column))
+        print_run(run, console)
+    if len(runs) > 1:
+        comparison = comparison_section(runs)
+        console.print()
+        for table in filter(lambda table: table.rows, comparison.tables):
+            print_table(console, table)
+        print_text(console, comparison.title, "bold")
+        print_points(console, [*comparison.lead, *comparison.points])
 
 
 def _tables(run: Run) -> list[Table]:

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+DRAFT = "protocol.toml"
+"""The name under which `facerec init` writes a protocol into a folder of faces."""
+
 
 def builtin_protocols() -> dict[str, Path]:
     """Each built-in protocol's file, by name."""

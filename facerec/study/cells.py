@@ -158,9 +158,9 @@ def override(
     raise_problems(_setting_problems(fixed, swept))
     for factor, choice in zip(FACTORS, (recognizer, alignment, deocclusion, mask), strict=True):
         if choice is not None:
-            content["methods"][factor] = _names(choice)
+            content["methods"][factor] = names_in(choice)
     if experiments is not None:
-        names, known = _names(experiments), [experiment.name for experiment in protocol.experiments]
+        names, known = names_in(experiments), [experiment.name for experiment in protocol.experiments]
         names = [experiments] if experiments in known else names
         raise_problems(unknown("experiment", str(name), known) for name in names if name not in known)
         content["experiment"] = [table for table in content["experiment"] if table["name"] in names]
@@ -182,7 +182,8 @@ def _setting_problems(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Ite
             yield f"A setting is named PART.SETTING, such as dct.coefficients, not {name!r}."
 
 
-def _names(choice: str | Iterable[str]) -> list[str]:
+def names_in(choice: str | Iterable[str]) -> list[str]:
+    """The names in a list, or in comma-separated text."""
     return [name.strip() for name in choice.split(",")] if isinstance(choice, str) else list(choice)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import sys
+import uuid
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -42,9 +43,15 @@ def load_plugins(protocol: "BaseProtocol") -> dict[str, type]:
     return classes
 
 
-def plugin_digests(protocol: "BaseProtocol") -> dict[str, str]:
-    """The SHA-256 of the source file that defines each plugin, by which a run knows that one was edited."""
-    return {name: _digest(Path(inspect.getfile(plugin))) for name, plugin in load_plugins(protocol).items()}
+def class_digest(plugin: type) -> str:
+    """A digest of the file that defines a plug-in, by which a run knows that it was edited.
+
+    A class from a notebook has no file, and may lean on anything there, so no run of it is taken for an earlier one.
+    """
+    try:
+        return _digest(Path(inspect.getfile(plugin)))
+    except (OSError, TypeError):
+        return uuid.uuid4().hex
 
 
 def _load_class(reference: str) -> type:

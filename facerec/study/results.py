@@ -40,6 +40,8 @@ class Run:
     samples: pd.DataFrame
     scores: Mapping[int, Scores] = field(default_factory=dict)
     examples: Sequence[Example] = ()
+    report: Path | None = None
+    """The page that was written for it, if it was run into a folder."""
 
     @property
     def name(self) -> str:

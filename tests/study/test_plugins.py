@@ -7,7 +7,7 @@ import cloudpickle
 import pytest
 
 from facerec.errors import InputError
-from facerec.study.plugins import load_plugins, plugin_digests
+from facerec.study.plugins import class_digest, load_plugins
 from facerec.study.protocol import load_protocol
 
 SOURCE = """
@@ -47,11 +47,11 @@ def test_a_class_from_a_file_reaches_a_process_that_lacks_the_file(protocol_with
 
 def test_an_edit_changes_the_class_and_the_digest(protocol_with, tmp_path):
     protocol = protocol_with("mine = 'my plugin.py:Mine'")
-    assert plugin_digests(protocol) == {"mine": hashlib.sha256(SOURCE.encode()).hexdigest()}
+    assert class_digest(load_plugins(protocol)["mine"]) == hashlib.sha256(SOURCE.encode()).hexdigest()
     edited = SOURCE.replace("21", "22").encode()
     (tmp_path / "my plugin.py").write_bytes(edited)
     assert load_plugins(protocol)["mine"]().level == 22
-    assert plugin_digests(protocol) == {"mine": hashlib.sha256(edited).hexdigest()}
+    assert class_digest(load_plugins(protocol)["mine"]) == hashlib.sha256(edited).hexdigest()
 
 
 def test_all_broken_plugins_are_named(protocol_with, tmp_path):

@@ -1,0 +1,203 @@
+"""Whole studies from Python. The command is a thin layer over these functions."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from facerec.errors import FacerecWarning, InputError, raise_problems
+from facerec.study.progress import Stopwatch, Track, silently
+from facerec.study.workers import Workers, start_workers
+
+if TYPE_CHECKING:
+    from facerec.study.cells import Choice
+    from facerec.study.checking import Check
+    from facerec.study.plan import Plan
+    from facerec.study.results import Run
+
+Folder = str | os.PathLike[str]
+
+RUNS_FOLDER = Path("facerec-runs")
+AUTO = "auto"
+"""As ``out``: a folder under ``facerec-runs`` that is named after the run."""
+
+
+def run(
+    protocol: Folder,
+    data: Folder | None = None,
+    out: Folder | None = None,
+    *,
+    recognizer: Choice = None,
+    alignment: Choice = None,
+    deocclusion: Choice = None,
+    mask: Choice = None,
+    experiments: Choice = None,
+    sweep: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    plugins: Mapping[str, type] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    faces: bool = True,
+    track: Track = silently,
+) -> Run:
+    """Run a protocol, a TOML file or a built-in's name, on the images in the folder ``data``.
+
+    Parameters
+    ----------
+    data : By default, the folder that the protocol file is in.
+    out : Where to save the results and their report. A folder that holds the same run is resumed, and one that holds
+        another is refused unless ``overwrite`` is set. With None, nothing is kept on disk.
+    recognizer, alignment, deocclusion, mask : One value or several; their product is run in place of the protocol's.
+    experiments : The names of those to run; all by default.
+    sweep, settings : Such as ``{"eye_noise": [0, 0.04]}`` and ``{"dct.coefficients": 5}``.
+    plugins : Subclasses of `Matcher` or `Deoccluder`, by the names that the factors call them.
+    jobs, scheduler : How many processes to use, all cores by default; or the address of a dask scheduler.
+    faces : Whether the results and the report may hold pictures of faces.
+    track : Shows progress, as ``rich.progress.track`` does.
+    """
+    from facerec.study.cells import override
+
+    stated, folder = open_protocol(protocol, data)
+    chosen = override(
+        stated,
+        recognizer=recognizer,
+        alignment=alignment,
+        deocclusion=deocclusion,
+        mask=mask,
+        experiments=experiments,
+        sweep=sweep,
+        settings=settings,
+        seed=seed,
+    )
+    with start_workers(jobs, scheduler, preload="facerec.study.warm") as workers:
+        from facerec.study.plan import make_plan
+
+        plan = make_plan(chosen, folder, plugins)
+        raise_problems(plan.problems)
+        if out is AUTO:
+            out = RUNS_FOLDER / f"{file_stem(chosen.name)}-{plan.digest[:8]}"
+        result = _carry_out(plan, None if out is None else Path(out), workers, track, overwrite, faces)
+    for message in result.record["warnings"]:
+        warnings.warn(message, FacerecWarning, stacklevel=2)
+    return result
+
+
+def ablate(
+    protocol: Folder,
+    data: Folder | None = None,
+    out: Folder | None = None,
+    *,
+    alignment: Choice = None,
+    deocclusion: Choice = None,
+    **options: Any,
+) -> Run:
+    """`run` over alignment × deocclusion: by default ``fixed, search`` × ``none, ignore, vrpca``.
+
+    A deoccluder is always run beside ``none`` and ``ignore``, which alone can show what filling adds to the mask.
+    """
+    from facerec.study.cells import names_in
+
+    fills = names_in(deocclusion or "vrpca")
+    if set(fills) - {"none", "ignore"}:
+        fills = list(dict.fromkeys(["none", "ignore", *fills]))
+    return run(protocol, data, out, alignment=alignment or "fixed,search", deocclusion=fills, **options)
+
+
+def check(
+    protocol: Folder, data: Folder | None = None, *, jobs: int | None = None, track: Track = silently
+) -> tuple[str, Check]:
+    """A protocol's name, and what a run of it would meet: sizes, problems, notes and aligned faces."""
+    stated, folder = open_protocol(protocol, data)
+    with start_workers(jobs) as workers:
+        from facerec.study import checking
+        from facerec.study.plan import make_plan
+        from facerec.study.survey import survey
+
+        plan = make_plan(stated, folder)
+        with survey(plan.data, workers, track) as seen:
+            return stated.name, checking.check(plan, seen)
+
+
+def load_run(folder: Folder) -> Run:
+    """A saved run. It needs no data folder."""
+    from facerec.study.results import load_run
+
+    return load_run(Path(folder))
+
+
+def write_report(
+    runs: Run | Sequence[Run], out: Folder, *, faces: bool = True, by: Sequence[str] = (), bob: bool = False
+) -> Path:
+    """Write report.html, tables/ and figures/ for a run, or compare several with the first. Returns the page.
+
+    ``by`` names columns of the samples to give rates by, and ``bob`` also writes every score in Bob's format.
+    """
+    from facerec.report.writing import write_report
+    from facerec.study.output import locked
+
+    with locked(Path(out)):
+        return write_report(runs if isinstance(runs, Sequence) else [runs], Path(out), faces=faces, by=by, bob=bob)
+
+
+def open_protocol(protocol: Folder, data: Folder | None) -> tuple[Any, Path | None]:
+    """A protocol and its data folder. A folder in which `facerec init` wrote a protocol stands for that file."""
+    from facerec.study.catalogue import DRAFT, builtin_protocols
+    from facerec.study.protocol import load_protocol
+
+    folder = None if data is None else Path(data)
+    if os.fspath(protocol) in builtin_protocols():
+        return load_protocol(protocol), folder
+    path = Path(protocol, DRAFT) if os.path.isfile(Path(protocol, DRAFT)) else Path(protocol)  # noqa: PTH113
+    return load_protocol(path), folder or path.parent
+
+
+def file_stem(name: str) -> str:
+    """A protocol's name as it can stand in a file's."""
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "study"
+
+
+def _carry_out(plan: Plan, out: Path | None, workers: Workers, track: Track, overwrite: bool, faces: bool) -> Run:
+    from facerec import report
+    from facerec.study.output import Checkpoints, Output
+    from facerec.study.results import RUN_FILES
+    from facerec.study.runner import execute
+    from facerec.study.survey import survey
+
+    output = out and Output(out, plan.digest, (*RUN_FILES, *report.REPORT_FILES), overwrite)
+    if output:
+        output.check()
+    watch = Stopwatch()
+    with ExitStack() as stack:
+        if output and output.finished:
+            stack.enter_context(output.claim())
+            result = _load_finished(output.folder)
+        else:
+            with watch.lap("reading"):
+                seen = stack.enter_context(survey(plan.data, workers, track, near=out))
+            raise_problems(plan.image_problems(seen))
+            if output:
+                checkpoints = stack.enter_context(output.claim())
+            else:
+                checkpoints = Checkpoints(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            result = execute(plan, seen, workers, checkpoints, track, watch, faces)
+            if output:
+                output.clear()
+                result.save(output.folder)
+        if output:
+            result.report = report.write_report([result], output.folder, faces=faces)
+    return result
+
+
+def _load_finished(folder: Path) -> Run:
+    try:
+        return load_run(folder)
+    except InputError as error:
+        raise InputError(f"{error} To run it again here, give --overwrite.") from None

@@ -1,0 +1,105 @@
+"""The commands that get a folder of faces ready for a study."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from facerec.cli import options
+from facerec.cli.screen import console, say, track
+from facerec.data.columns import SAMPLE_TABLE
+from facerec.errors import InputError, raise_problems
+from facerec.study.catalogue import DRAFT
+
+Faces = Annotated[Path, Argument(metavar="DIR", help="The folder of faces.", exists=True, file_okay=False)]
+
+
+def init(
+    folder: Faces,
+    out: Annotated[Path | None, Option(metavar="FILE", help=f"Where it goes. [default: DIR/{DRAFT}]")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Draft a protocol for a folder of your own faces."""
+    from facerec.data.files import write_atomically
+    from facerec.study.draft import draft_protocol
+
+    path = unused(out or folder / DRAFT, overwrite)
+    with write_atomically(path) as temporary:
+        temporary.write_text(draft_protocol(folder), encoding="utf-8")
+    study = shlex.join([str(path), "--data", str(folder)] if out else [str(path)])
+    print(f"Wrote {path}. Read it, then:\n  facerec check {study}\n  facerec run {study}")
+
+
+def check(
+    protocol: options.ProtocolName,
+    data: options.Data = None,
+    out: Annotated[
+        Path | None, Option(metavar="PATH", help="The contact sheet, or its folder. [default: under ./facerec-runs]")
+    ] = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Find every problem before a run, and show the aligned faces."""
+    from facerec import api
+    from facerec.data.images import write_image
+    from facerec.report import contact_sheet
+    from facerec.report.listings import sizes_table
+    from facerec.report.terminal import print_table
+
+    name, found = api.check(protocol, data, jobs=jobs, track=track)
+    if found.sizes:
+        print_table(console(), sizes_table(name, found.sizes))
+    for note in found.notes:
+        say(f"Note: {note}")
+    if any(picture is not None for _, picture in found.pictures):
+        sheet = out if out and out.suffix else (out or api.RUNS_FOLDER) / f"{api.file_stem(name)}-check.png"
+        labels, pictures = zip(*found.pictures, strict=True)
+        write_image(sheet, contact_sheet(pictures, labels))
+        say(f"Aligned faces: {sheet}")
+    raise_problems(found.problems)
+    print("No problems found.")
+
+
+def annotate(
+    folder: Faces,
+    out: Annotated[Path | None, Option(metavar="FILE", help=f"The table. [default: DIR/{SAMPLE_TABLE}]")] = None,
+    layout: Annotated[str | None, Option(metavar="NAME", help="The folder's layout. [default: guessed]")] = None,
+    jobs: options.Jobs = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write eye positions to a table to correct and reuse."""
+    from facerec.data.images import write_image
+    from facerec.data.tables import write_table
+    from facerec.report import contact_sheet
+    from facerec.study import annotation
+    from facerec.study.workers import start_workers
+
+    table = out or folder / SAMPLE_TABLE
+    table = unused(table / SAMPLE_TABLE if table.is_dir() or not table.suffix else table, overwrite)
+    sheet = unused(table.with_name(f"{table.stem}-sheet.png"), overwrite)
+    with start_workers(jobs) as workers:
+        result = annotation.annotate(folder, layout, workers, track)
+    write_table(result.table, table)
+    write_image(sheet, contact_sheet(result.pictures, result.table["path"].tolist()))
+    for note in result.notes:
+        say(f"Note: {note}")
+    made = (result.table["eyes_from"] == "model-labelled").sum()
+    print(f"Wrote {table}: {len(result.table):,} images, {made:,} of them model-labelled.")
+    print(f"Look at {sheet}, and correct the rows whose crosses miss the eyes.")
+
+
+def fetch(
+    name: Annotated[str, Argument(metavar="NAME", help="cmu, landmarks-5, resnet or landmarks-68.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where it goes. [default: ./NAME, or the models']")] = None,
+) -> None:
+    """Download an open data set or a model from its makers."""
+    from facerec.data import downloads
+
+    print(downloads.fetch(name, out))
+
+
+def unused(path: Path, overwrite: bool) -> Path:
+    """A path to write to, refused if that would replace a file unasked."""
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another --out, or give --overwrite to replace it.")
+    return path

@@ -1,0 +1,135 @@
+"""The galleries of a run: each face described once, and the methods fitted on each gallery once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from facerec.alignment.convention import Convention
+from facerec.errors import raise_problems
+from facerec.recognition.enrolment import CROP, Description, enrol
+from facerec.recognition.settings import Method
+from facerec.study.plan import Plan, Trial
+from facerec.study.progress import Track, batches
+from facerec.study.survey import Survey
+from facerec.study.trials import Case, Enrolled, describe_all
+from facerec.study.workers import Workers, recorded
+
+_FACES_A_UNIT = 16
+
+
+@dataclass(eq=False)
+class Gallery:
+    """A gallery with its training faces, and the trials that use them."""
+
+    images: np.ndarray
+    train: np.ndarray
+    subjects: pd.Index
+    """In order of appearance."""
+    trials: list[Trial] = field(default_factory=list)
+    convention: Convention | None = None
+    """That of its labels, if it meets located eyes and has labels to learn from."""
+
+    @property
+    def faces(self) -> np.ndarray:
+        """The gallery and training samples."""
+        return np.union1d(self.images, self.train)
+
+
+class Galleries:
+    """All the distinct galleries of a plan."""
+
+    def __init__(self, plan: Plan, seen: Survey) -> None:
+        self._plan, self._seen = plan, seen
+        self._subjects: dict[int, str] = plan.data.samples["subject"].to_dict()
+        self._descriptions: dict[tuple[int, bytes], Description] = {}
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.of: dict[Trial, Gallery] = {}
+        distinct: dict[tuple[bytes, bytes], Gallery] = {}
+        for trial in plan.trials:
+            images, train = trial.split.gallery, trial.split.train
+            if (key := (images.tobytes(), train.tobytes())) not in distinct:
+                distinct[key] = Gallery(images, train, pd.Index(self._subjects_of(images)).unique())
+            distinct[key].trials.append(trial)
+            self.of[trial] = distinct[key]
+        self.all = list(distinct.values())
+        for gallery in self.all:
+            self._reconcile_conventions(gallery)
+        self.enrol = lru_cache(maxsize=1)(self._enrol)
+
+    def describe(self, workers: Workers, track: Track) -> None:
+        """Describe every gallery and training face for all the methods."""
+        wanted = {self._key(label, gallery): gallery for gallery in self.all for label in gallery.faces.tolist()}
+        faces = [(label, gallery.convention) for (label, _), gallery in wanted.items()]
+        described = describe_faces(self._plan.methods, faces, self._seen, workers, track)
+        self._descriptions = dict(zip(wanted, described, strict=True))
+
+    def cases(self, gallery: Gallery, probes: Sequence[int]) -> list[Case]:
+        """These samples as probes of a gallery."""
+        numbers = gallery.subjects.get_indexer(pd.Index(self._subjects_of(probes)))
+        return [
+            Case(self._seen.paths[label], self._seen.portrait(label, gallery.convention), int(number))
+            for label, number in zip(probes, numbers, strict=True)
+        ]
+
+    def crop(self, gallery: Gallery, image: int, method: Method) -> np.ndarray:
+        """The aligned crop of a gallery's n-th image."""
+        return self._descriptions[self._key(gallery.images[image], gallery)][method.key(CROP)]
+
+    def _enrol(self, gallery: Gallery) -> Enrolled:
+        images = [self._descriptions[self._key(label, gallery)] for label in gallery.images]
+        same = np.array_equal(gallery.images, gallery.train)
+        training = images if same else [self._descriptions[self._key(label, gallery)] for label in gallery.train]
+        taught = np.array(self._subjects_of(gallery.train))
+        pipelines, warnings = recorded(enrol, self._plan.methods, images, training, taught, self._plan.protocol.seed)
+        self.warnings += warnings
+        return Enrolled(pipelines, gallery.subjects.get_indexer(pd.Index(self._subjects_of(gallery.images))))
+
+    def _subjects_of(self, labels: Sequence[int] | np.ndarray) -> list[str]:
+        return [self._subjects[label] for label in labels]
+
+    def _key(self, label: int, gallery: Gallery) -> tuple[int, bytes]:
+        """Located eyes follow the gallery's convention, so such a face has a description for each convention."""
+        moved = gallery.convention.labels if gallery.convention and self._seen.is_located(label) else None
+        return int(label), b"" if moved is None else moved.tobytes()
+
+    def _reconcile_conventions(self, gallery: Gallery) -> None:
+        splits = {trial.split for trial in gallery.trials}
+        involved = np.unique(np.concatenate([gallery.faces, *(split.probes for split in splits)]))
+        origins = {self._seen.sightings[label].eyes_from for label in involved if self._seen.sightings[label].faces}
+        if origins != {"labelled", "located"}:
+            return
+        convention = self._seen.convention(gallery.faces)
+        if convention.labels is not None:
+            gallery.convention = convention
+            self.notes.append(
+                "Some eyes are labelled and the others located. The located ones were moved into the labels' "
+                "convention, as learned from the labelled gallery and training faces."
+            )
+        else:
+            self.warnings.append(
+                "Some eyes are labelled and the others located, and too few gallery or training faces are labelled to "
+                "learn how the two conventions differ. That can cost `fixed` over ten points. Label the gallery too, "
+                "or use the alignment `search` or `detected`."
+            )
+
+
+def describe_faces(
+    methods: Sequence[Method],
+    faces: Sequence[tuple[int, Convention | None]],
+    seen: Survey,
+    workers: Workers,
+    track: Track,
+) -> list[Description]:
+    """Describe surveyed samples, each with its located eyes in a convention. Names all that cannot be described."""
+    units = (
+        (methods, [(seen.paths[label], seen.portrait(label, convention)) for label, convention in batch])
+        for batch in batches(faces, _FACES_A_UNIT)
+    )
+    results = (result for batch, _ in workers.map(describe_all, units) for result in batch)
+    described = list(track(results, total=len(faces), description="Enrolling"))
+    raise_problems(result for result in described if isinstance(result, str))
+    return [result for result in described if not isinstance(result, str)]

@@ -1,0 +1,67 @@
+"""`facerec identify`: who, of the people in a folder, is most like the person in a photo."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from facerec.data.images import find_images
+from facerec.data.layouts import guess_layout, read_samples
+from facerec.data.samples import make_samples
+from facerec.errors import InputError, raise_problems
+from facerec.recognition.enrolment import enrol
+from facerec.recognition.pipeline import Probe
+from facerec.recognition.settings import Method
+from facerec.study.galleries import describe_faces
+from facerec.study.progress import Track
+from facerec.study.survey import DataSet, data_set, survey
+from facerec.study.workers import Workers
+
+
+@dataclass(frozen=True)
+class Identification:
+    """One photo's answer."""
+
+    photo: Path
+    ranking: pd.DataFrame
+    """Each `subject` of the gallery, nearest first, with the `path` and `distance` of their nearest image."""
+    failure: str
+
+
+def identify(
+    photos: Sequence[Path], gallery: Path, method: Method, workers: Workers, track: Track
+) -> tuple[list[Identification], list[str]]:
+    """Rank a gallery's people for each photo, and say what is to be noted of the images."""
+    known = _gallery(gallery)
+    asked = make_samples([{"path": photo.absolute().as_posix(), "subject": ""} for photo in photos])
+    samples = pd.concat([known.samples, asked], ignore_index=True)
+    enrolled, probes = range(len(known.samples)), range(len(known.samples), len(samples))
+    with survey(replace(known, samples=samples), workers, track) as seen:
+        raise_problems(seen.problems(enrolled))
+        convention = seen.convention(enrolled)
+        described = describe_faces([method], [(label, convention) for label in enrolled], seen, workers, track)
+        (pipeline,) = enrol([method], described, described, known.samples["subject"].to_numpy(), seed=0)
+        answers = []
+        for label, photo in zip(probes, photos, strict=True):
+            (match,) = pipeline.match([Probe(seen.portrait(label, convention))])
+            ranking = known.samples[["subject", "path"]].assign(distance=match.distances)
+            ranking = ranking[np.isfinite(match.distances)].sort_values("distance", kind="stable")
+            answers.append(Identification(photo, ranking.drop_duplicates("subject"), match.failure))
+        return answers, seen.notes()
+
+
+def _gallery(folder: Path) -> DataSet:
+    """A folder in any layout, without its probes; or one photo a person, named after them."""
+    layout = guess_layout(folder)
+    try:
+        samples = read_samples(folder, layout)
+    except InputError:
+        images = find_images(folder) if layout == "folders" else []
+        if not images or any(image.parent != folder for image in images):
+            raise
+        samples = make_samples([{"path": image.name, "subject": image.stem} for image in images])
+    if "set" in samples and (samples["set"] == "gallery").any():
+        samples = samples[samples["set"] == "gallery"]
+    return data_set(samples, folder, layout)

@@ -1,0 +1,97 @@
+"""The plan of a recognition run: what is to be done, known and checked before any image is opened."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facerec.recognition.settings import Method, Parts
+from facerec.study.cells import Cell, cells
+from facerec.study.plugins import class_digest, load_plugins
+from facerec.study.protocol import Protocol
+from facerec.study.schema import noting
+from facerec.study.splits import Split, splits
+from facerec.study.survey import DataSet, Survey, open_data_set
+from facerec.study.trials import Treatment
+from facerec.study.versions import versions
+from facerec.study.workers import recorded
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One cell on one split of its experiment."""
+
+    cell: Cell
+    split: Split
+    treatment: Treatment
+    method: int
+    """Its place in the plan's ``methods``."""
+
+
+@dataclass(eq=False)
+class Plan:
+    """A protocol laid over a data set."""
+
+    protocol: Protocol
+    plugins: dict[str, type]
+    data: DataSet
+    """Only the samples that some experiment uses."""
+    splits: dict[str, list[Split]]
+    methods: list[Method] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    """In the order of the results."""
+    problems: list[str] = field(default_factory=list)
+    """Why some experiments have no splits."""
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two runs only if their protocols, settings, images, labels and software are."""
+        return run_digest(self.protocol, self.plugins, self.data)
+
+    def image_problems(self, seen: Survey) -> list[str]:
+        """Everything about the images that stops a run."""
+        every = [split for repeats in self.splits.values() for split in repeats]
+        problems = seen.problems(sorted({label for split in every for label in (*split.gallery, *split.train)}))
+        if not self.protocol.data.allow_same_picture:
+            for split in every:
+                problems += seen.same_pictures(split.gallery, "gallery", split.probes)
+                problems += seen.same_pictures(np.setdiff1d(split.train, split.gallery), "training", split.probes)
+        return problems
+
+
+def run_digest(protocol: Any, plugins: Mapping[str, type], data: DataSet) -> str:
+    """What identifies a run. Where its files happen to lie is no part of that."""
+    stated = protocol.model_dump(exclude={"plugins"})
+    code = {name: class_digest(plugin) for name, plugin in plugins.items()}
+    content = json.dumps([stated, code, data.digest(), versions()], default=str)
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+def make_plan(protocol: Protocol, folder: str | Path | None, plugins: Mapping[str, type] | None = None) -> Plan:
+    """Plan a run of a protocol on the data in ``folder``, with ``plugins`` beside the protocol's own."""
+    parts = Parts(load_plugins(protocol) | dict(plugins or {}))
+    every_cell, warnings = recorded(cells, protocol, parts)
+    data = open_data_set(protocol, folder)
+    plan = Plan(protocol, parts.plugins, data, {}, warnings=warnings)
+    for experiment in protocol.experiments:
+        with noting(plan.problems):
+            plan.splits[experiment.name] = splits(data.samples, experiment, protocol.seed)
+    sides = [side for repeats in plan.splits.values() for s in repeats for side in (s.gallery, s.probes, s.train)]
+    plan.data = replace(data, samples=data.samples.loc[np.unique(np.concatenate(sides)) if sides else []])
+    numbers: dict[str, int] = {}
+    for cell in every_cell:
+        factors = cell.recognizer, cell.alignment, cell.deocclusion, cell.mask
+        used = {part: cell.settings.get(part, {}) for part in parts.used_by(*factors[:3])}
+        if (key := repr((factors, used))) not in numbers:
+            numbers[key] = len(plan.methods)
+            plan.methods.append(parts.method(*factors, used))
+        for split in plan.splits.get(cell.experiment, []):
+            treatment = Treatment(cell.occluder, cell.occluded, cell.eye_noise, protocol.seed, split.repeat)
+            plan.trials.append(Trial(cell, split, treatment, numbers[key]))
+    return plan

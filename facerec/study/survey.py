@@ -1,0 +1,183 @@
+"""The survey: every image of a study opened once, before the long work, and its portrait kept on disk."""
+
+import hashlib
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from facerec.alignment.convention import MOST_FACES, Convention
+from facerec.alignment.portrait import Portrait
+from facerec.data.columns import EYE_COLUMNS
+from facerec.data.layouts import default_root, read_samples
+from facerec.errors import InputError
+from facerec.study.progress import Track, batches
+from facerec.study.protocol import BaseProtocol
+from facerec.study.selection import choose_subjects, some
+from facerec.study.sighting import Reading, Sighting, Source, look_at_all
+from facerec.study.workers import Workers
+
+_IMAGES_A_UNIT = 8
+_FEW = 20
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """The samples that a protocol draws on, how to read their images, and what there is to record of them."""
+
+    samples: pd.DataFrame
+    reading: Reading
+    notes: list[str]
+
+    def digest(self) -> str:
+        """Changes with any label, and with any byte of an image, mask or landmark file."""
+        files = [path for column in ("path", "mask", "landmarks") for path in self.samples[column] if path]
+        digest = hashlib.sha256(self.samples.drop(columns="source").to_csv(index=False).encode(errors="replace"))
+        with ThreadPoolExecutor(4) as pool:
+            for batch in pool.map(self._file_digests, batches(files, 64)):
+                digest.update(batch)
+        return digest.hexdigest()
+
+    def _file_digests(self, paths: Iterable[str]) -> bytes:
+        digests = []
+        for path in paths:
+            try:
+                with (self.reading.root / path).open("rb") as file:
+                    digests.append(hashlib.file_digest(file, "sha256").digest())
+            except (OSError, ValueError):  # the survey names it, with all the other problems
+                digests.append(b"unreadable")
+        return b"".join(digests)
+
+
+def open_data_set(protocol: BaseProtocol, folder: str | Path | None) -> DataSet:
+    """Read the samples in a data folder, and keep those of the protocol's subjects."""
+    data = protocol.data
+    if (root := default_root(data.layout) or folder) is None:
+        raise InputError(f"The protocol {protocol.name!r} needs its images. Give their folder as --data.")
+    everything = read_samples(Path(root), data.layout, **data.options)
+    samples, notes = choose_subjects(everything, protocol)
+    whole = data_set(everything, Path(root), data.layout)
+    reading = replace(
+        whole.reading,
+        aligned=data.aligned or whole.reading.aligned,
+        crop_eyes=None if data.eyes is None else np.array(data.eyes, float),
+        trust_labels=whole.reading.trust_labels and not data.licensed,
+    )
+    return DataSet(whole.samples.loc[samples.index], reading, [*whole.notes, *notes])
+
+
+def data_set(samples: pd.DataFrame, root: Path, layout: str) -> DataSet:
+    """All the samples that a layout has read from ``root``."""
+    facts, plain = samples.attrs, samples.copy()
+    plain.attrs = {}
+    reading = Reading(root.absolute(), layout, facts["aligned"], trust_labels=facts["trust_labels"])
+    return DataSet(plain, reading, list(facts["notes"]))
+
+
+class Survey:
+    """What was seen in each sample, by its index label. Memory does not grow with the images: portraits are on disk."""
+
+    def __init__(self, data: DataSet, shelf: IO[bytes]) -> None:
+        self._samples, self._notes, self._shelf = data.samples, data.notes, shelf
+        self._places: dict[int, int] = {}
+        self.paths: dict[int, str] = data.samples["path"].to_dict()
+        self.sightings: dict[int, Sighting] = {}
+        """Without their portraits."""
+
+    def add(self, label: int, sighting: Sighting) -> None:
+        """Record one sample."""
+        self.sightings[label] = replace(sighting, portrait=None)
+        if sighting.portrait is not None:
+            self._places[label] = self._shelf.seek(0, 2)
+            pickle.dump(sighting.portrait, self._shelf, pickle.HIGHEST_PROTOCOL)
+
+    def portrait(self, label: int, convention: Convention | None = None) -> Portrait | None:
+        """A sample's portrait, with located eyes in the labels' ``convention``; None if it has no face."""
+        if label not in self._places:
+            return None
+        self._shelf.seek(self._places[label])
+        portrait = pickle.load(self._shelf)
+        return convention.adopt(portrait) if convention and self.is_located(label) else portrait
+
+    def is_located(self, label: int) -> bool:
+        """Whether dlib had to find a sample's eyes."""
+        return self.sightings[label].eyes_from == "located"
+
+    def convention(self, labels: Iterable[int]) -> Convention:
+        """The convention of the labelled ones among these samples."""
+        convention = Convention()
+        for label in [label for label in labels if self.sightings[label].eyes_from == "labelled"][:MOST_FACES]:
+            if (portrait := self.portrait(label)) is not None:
+                convention.add(portrait)
+        return convention
+
+    def problems(self, enrolled: Iterable[int] = ()) -> list[str]:
+        """Every image that cannot be used, and every one of ``enrolled`` (gallery or training) that has no face."""
+        unusable = [sighting.problem for sighting in self.sightings.values() if sighting.problem]
+        if len(unusable) == len(self.sightings) > _FEW:  # one cause, such as the wrong folder
+            return [f"None of the {len(unusable):,} images can be used. The first are:", *unusable[:3], *self._notes]
+        return unusable + [
+            f"{self.paths[label]}: no face found in this gallery or training image. Give its eyes in a table, exclude "
+            "it, or set aligned = true under [data] if the images are aligned crops."
+            for label in enrolled
+            if not self.sightings[label].faces
+        ]
+
+    def same_pictures(self, enrolled: Iterable[int], role: str, probes: Iterable[int]) -> list[str]:
+        """The probes that are the same picture as one of ``enrolled``, which would inflate a rate."""
+        known = {self.sightings[label].digest: label for label in enrolled if self.sightings[label].digest}
+        return [
+            f"The probe {self.paths[probe]} is the same picture as the {role} image {self.paths[twin]}. Leave one out "
+            "with exclude under [data], or set allow_same_picture = true there if that is meant."
+            for probe in probes
+            if (twin := known.get(self.sightings[probe].digest)) is not None
+        ]
+
+    def notes(self) -> list[str]:
+        """What a reader of the results should know of the images."""
+        remarks = {
+            "Several faces were found, and the largest was taken, in": lambda seen: seen.faces > 1,
+            "The labelled eyes were impossible, and were located instead, in": lambda seen: seen.label_dropped,
+        }
+        found = {
+            remark: [self.paths[label] for label, seen in self.sightings.items() if applies(seen)]
+            for remark, applies in remarks.items()
+        }
+        return self._notes + [f"{remark} {some(paths, 30)}." for remark, paths in found.items() if paths]
+
+    def table(self) -> pd.DataFrame:
+        """The samples, with each one's ``digest`` and ``eyes_from``. A table's own "model-labelled" is kept."""
+        seen = [self.sightings[label] for label in self._samples.index]
+        said = self._samples["eyes_from"] if "eyes_from" in self._samples else [""] * len(seen)
+        origins = [
+            claim if one.eyes_from == "labelled" and claim == "model-labelled" else one.eyes_from
+            for one, claim in zip(seen, said, strict=True)
+        ]
+        return self._samples.assign(digest=[one.digest for one in seen], eyes_from=origins)
+
+
+@contextmanager
+def survey(data: DataSet, workers: Workers, track: Track, near: Path | None = None) -> Iterator[Survey]:
+    """Survey a data set. The portraits go in a nameless file, on the disk of the folder ``near`` if one is given."""
+    samples = data.samples
+    eyes = samples[EYE_COLUMNS].to_numpy(float).reshape(-1, 2, 2)
+    sources = [
+        Source(path, None if np.isnan(pair).any() else pair, mask, origin)
+        for path, pair, mask, origin in zip(samples["path"], eyes, samples["mask"], samples["source"], strict=True)
+    ]
+    units = ((data.reading, batch) for batch in batches(sources, _IMAGES_A_UNIT))
+    folder = near and next(path for path in (near.absolute(), *near.absolute().parents) if path.is_dir())
+    with tempfile.TemporaryFile(dir=folder) as shelf:
+        result = Survey(data, shelf)
+        sightings = (sighting for batch, _ in workers.map(look_at_all, units) for sighting in batch)
+        tracked = track(sightings, total=len(sources), description="Reading faces")
+        for sighting, label in zip(tracked, samples.index, strict=True):
+            result.add(label, sighting)
+        yield result
