@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from facerec.report.effect_tables import PAIRED, difference_entry, p_entry
 from facerec.report.page import Section
 from facerec.report.rate_tables import INTERVALS, rate_entry
@@ -11,7 +13,7 @@ from facerec.report.table import Table, crosstab, number
 from facerec.study.results import Run
 from facerec.study.statistics.cells import by_condition, method_name, varied
 from facerec.study.statistics.comparison import compare
-from facerec.study.statistics.finding import signed
+from facerec.study.statistics.finding import listed, signed
 
 
 def run_label(runs: Sequence[Run], position: int) -> str:
@@ -29,6 +31,7 @@ def comparison_section(runs: Sequence[Run]) -> Section:
         "Its rates stand alongside, untested."
         for label in unpaired
     ]
+    lead += [text for position in range(1, len(runs)) for text in _changed_settings(runs, position)]
     if not pairs:
         return Section("These runs met different probes, so no difference is tested.", lead, tables=tables)
     clear = [pair for pair in pairs if pair["clear"]]
@@ -36,6 +39,19 @@ def comparison_section(runs: Sequence[Run]) -> Section:
     lead.insert(0, _largest(runs, largest) if largest["points"] else "Every paired rate is the same.")
     verb = "differs" if len(clear) == 1 else "differ"
     return Section(f"Against run 1, {len(clear)} of {len(pairs)} paired rates {verb} clearly.", lead, tables=tables)
+
+
+def _changed_settings(runs: Sequence[Run], position: int) -> list[str]:
+    """The settings that a run shares with the first but gives other values, in one sentence or none."""
+    first, own = (
+        pd.json_normalize(run.record["parameters"] | {"seed": run.record["seed"]}) for run in (runs[0], runs[position])
+    )
+    changes = [
+        f"{name} {own.loc[0, name]} instead of {first.loc[0, name]}"
+        for name in own
+        if name in first and not own[name].equals(first[name])
+    ]
+    return [f"Run {position + 1} has {listed(changes, 8)}."] if changes else []
 
 
 def _largest(runs: Sequence[Run], pair: dict[Any, Any]) -> str:

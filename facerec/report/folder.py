@@ -6,10 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from facerec.errors import InputError
+from facerec.report import REPORT_FILES
 from facerec.report.charts import Chart, save_chart
 from facerec.report.page import Plot, Section, files_of, write_page
 from facerec.report.table import Table
 from facerec.report.text_formats import save_table
+from facerec.study.store import RECORD, read_record
 
 _MOST_REMARKS = 20
 
@@ -17,7 +20,8 @@ _MOST_REMARKS = 20
 class ReportFolder:
     """Saves tables and figures under a ``prefix``, and knows which files it has written."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, records: Sequence[Mapping[str, Any]]) -> None:
+        _check_free(path, records)
         self.path, self.prefix = path, ""
         self.written: set[Path] = set()
 
@@ -43,6 +47,16 @@ class ReportFolder:
                 stale.unlink()
         write_page(page, name, about, sections, files)
         return page
+
+
+def _check_free(folder: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    """Refuse a folder in which the report of these runs could replace another run's, or someone's own files."""
+    if (folder / RECORD).exists():
+        if read_record(folder).get("digest") not in [record["digest"] for record in records]:
+            raise InputError(f"{folder} holds another run. Choose another --out.")
+    elif not files_of(folder / "report.html"):
+        for path in (path for pattern in REPORT_FILES for path in folder.glob(pattern)):
+            raise InputError(f"{path} belongs to no finished report. Move it away, or choose another --out.")
 
 
 def first_remarks(remarks: list[str]) -> list[str]:

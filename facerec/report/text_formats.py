@@ -126,7 +126,7 @@ def _latex_rows(table: Table, stacked: bool) -> list[str]:
 def to_latex(table: Table) -> str:
     """A booktabs table to ``\\input``, in several parts if it has too many columns for a page."""
     width = ceil(len(table.columns) / ceil(len(table.columns) / _COLUMNS_ON_A_PAGE))
-    parts = []
+    parts: list[str] = []
     for start in range(0, len(table.columns), width):
         rows = [(stubs, entries[start : start + width]) for stubs, entries in table.rows]
         part = replace(table, columns=table.columns[start : start + width], rows=rows)

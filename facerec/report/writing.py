@@ -42,7 +42,8 @@ def write_report(
     if not runs:
         raise InputError("Give at least one run to report on.")
     by_tables = [[rate_tables.rates_by_table(run, column) for column in by] for run in runs]
-    out, several, sections = ReportFolder(Path(folder)), len(runs) > 1, []
+    out = ReportFolder(Path(folder), [run.record for run in runs])
+    several, sections = len(runs) > 1, []
     if several:
         comparison = comparison_section(runs)
         sections.append(replace(comparison, tables=out.tables(*comparison.tables)))

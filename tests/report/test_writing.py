@@ -100,9 +100,25 @@ def test_a_bad_column_is_refused_before_anything_is_written(tmp_path):
     assert not files(tmp_path)
 
 
+def test_another_runs_folder_and_other_peoples_files_are_refused(tmp_path):
+    small_run(digest="other").save(tmp_path / "run")
+    (tmp_path / "paper/figures").mkdir(parents=True)
+    (tmp_path / "paper/figures/main.pdf").write_bytes(b"mine")
+    before = files(tmp_path)
+    for name, message in ("run", "holds another run"), ("paper", "main.pdf belongs to no finished report"):
+        with pytest.raises(InputError, match=message):
+            write_report([small_run()], tmp_path / name)
+    assert files(tmp_path) == before
+
+
 def test_several_runs_are_compared_where_their_probes_are_the_same(tmp_path):
-    runs = [small_run(), small_run(rate=lambda cell: 0.12), small_run(experiments=STUDY[1:2])]
+    runs = [
+        small_run(),
+        small_run(rate=lambda cell: 0.12, parameters={"dct": {"coefficients": 5}}),
+        small_run(experiments=STUDY[1:2]),
+    ]
     text = write_report(runs, tmp_path).read_text(encoding="utf-8")
+    assert "Run 2 has dct.coefficients 5 instead of 10." in text
     for expected in "1 of 1 paired rates differs clearly", "−50.0 points", "No probes of run 3 (synthetic) are paired":
         assert expected in text
     assert {path for pattern in REPORT_FILES for path in tmp_path.glob(pattern)} == {

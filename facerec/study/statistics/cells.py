@@ -51,7 +51,7 @@ class Cell:
 
     ``subjects`` (an index into the run's) and ``ranks`` (inf on failure) have one entry for each of ``rows``;
     ``correct`` and ``trials`` one for each subject of the run. ``probes`` counts distinct pictures. A cell is ``idle``
-    if it had no mask to work on, so that it only repeats a plainer cell.
+    if it had nothing to mask, so that every distance is that of a plainer cell.
     """
 
     condition: Condition
@@ -138,13 +138,12 @@ def by_condition(table: pd.DataFrame, swept: Sequence[str]) -> dict[Condition, l
 
 
 def _mark_idle(cells: list[Cell], predictions: pd.DataFrame) -> None:
-    masked = (predictions["mask_source"] != "").to_numpy()
     distances = predictions["distance"].to_numpy(float)
     rows = grid(cells)
     for cell in cells:
         alike = (other for method, other in rows[cell.condition].items() if method[:2] == cell.method[:2])
         plain = min(alike, key=lambda other: other.method.deocclusion != "none")
-        if plain is not cell and (cell.method.deocclusion == "none" or not masked[cell.rows].any()):
+        if plain is not cell:
             same_distances = np.array_equal(distances[cell.rows], distances[plain.rows], equal_nan=True)
             cell.idle = same_distances and np.array_equal(cell.ranks, plain.ranks)
 

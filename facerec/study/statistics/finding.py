@@ -239,12 +239,12 @@ def _said(opening: str, rows: Rows) -> list[str]:
         "fill": "filling it in ({deocclusion})",
         "deocclusion": "{deocclusion}",
     }
-    claims = []
+    claims, none_clear = [], len(rows) == 2 and not any(row["clear"] for row in rows)
     for row in rows:
         verb = "adds" if row["points"] > 0 else "changes the rate by"
-        doubt = "" if row["clear"] else ", which is no clear difference"
+        doubt = "" if row["clear"] or none_clear else ", which is no clear difference"
         claims.append(f"{subjects[row['effect']].format(**row)} {verb} {_amount(row, ' points')}{doubt}")
-    return [f"{opening}{'; '.join(claims)}."] if claims else []
+    return [f"{opening}{'; '.join(claims)}.{' Neither is a clear difference.' * none_clear}"] if claims else []
 
 
 def _masks_and_fills(effects: Rows) -> list[str]:
