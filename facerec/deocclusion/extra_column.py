@@ -22,6 +22,8 @@ _LEAST_ROWS = 0.15
 _ENERGY_LEFT_OUT = 55.0  # squared grey levels of residual, per pixel of the face, in the rows that are held still
 _TOLERANCE = 0.13  # grey levels RMS, on the change of the fill in one step
 
+_STRONG_PULL = 0.9
+_MOST_PULL = 0.33  # times the share of the face that is masked, or a fifth if that is more
 _MOST_STEPS = 25
 _STEPS_PER_SPECTRUM = 4
 
@@ -65,7 +67,8 @@ class SolvedTraining:
     def _react_in_few_rows(self, column: "_Column") -> np.ndarray | None:
         """None for a face to which too many rows react, or that does not settle."""
         rows = column.rows_far_from_regression()
-        if len(rows) > _MOST_ROWS * len(self.data) or column.copies_training_faces():
+        pulls_too_far = column.pull * max(column.mask.mean(), 0.2) > _MOST_PULL
+        if pulls_too_far or len(rows) > _MOST_ROWS * len(self.data) or column.copies_training_faces():
             return None
         state, data = (np.column_stack([matrix[rows], column.face[rows]]) for matrix in (self.state, self.data))
         weights, low_rank, n = np.ones_like(data), np.empty_like(data), self.data.shape[1]
@@ -97,7 +100,7 @@ class SolvedTraining:
         state, data = self.state[column.mask], self.data[column.mask]
         weights, coefficients = np.ones_like(data), column.coefficients.astype(np.float32)
         before = state @ coefficients
-        for relaxation in (admm.RELAXATION, admm.RELAXATION, 1.3):
+        for relaxation in [admm.RELAXATION] * (6 if column.pull > _STRONG_PULL else 2) + [1.3]:
             admm.advance(state, state @ shrinker, data, weights, (self.lam * self.threshold, relaxation, 1.0))
         restored = column.low_rank.copy()
         restored[column.mask] += state @ coefficients - before
@@ -135,6 +138,11 @@ class _Column:
         self.low_rank = np.where(np.abs(multiplier) < self.bounds, self.face, predicted + slack * multiplier)
         self.state = self.low_rank + multiplier
 
+    @property
+    def pull(self) -> float:
+        """How far the face moves the training columns, in units of the threshold."""
+        return float(self.slack * np.linalg.norm(self.coefficients))
+
     def copies_training_faces(self) -> bool:
         """Whether a few training faces, as they are, fit far better than the regression does."""
         sample = np.flatnonzero(~self.mask)[::7]
@@ -163,9 +171,9 @@ class _Column:
         """A quasi-Newton step towards the numbers that the shrinker gives back. Returns the RMS change of the fill."""
         root, kept = self.training.root, self.slack / (1 + self.slack)
         singular_value = self.training.threshold * (1 + self.slack)
-        pull = root @ (shrinker_row[:-1] / (1 - shrinker_row[-1]) - self.coefficients)
+        gap = root @ (shrinker_row[:-1] / (1 - shrinker_row[-1]) - self.coefficients)
         self.coefficients += np.linalg.solve(
-            self.gram / kept + singular_value * root, root @ pull + singular_value * pull
+            self.gram / kept + singular_value * root, root @ gap + singular_value * gap
         )
         self.slack += kept * (shrinker_row[-1] / (1 - shrinker_row[-1]) - self.slack)
         before, coefficients = self.low_rank, self.coefficients.astype(np.float32)

@@ -5,6 +5,7 @@ import numpy as np
 _TOLERANCE = 2.4e-3  # of the peak of A: 0.6 grey levels
 _TOLERANCE_OF_UNEXPLAINED = 0.17  # of the median of |D − A|, where that is finer
 _FINEST_TOLERANCE = 1e-5  # of the peak of A: what single precision can reach
+_MOST_REFINING_STEPS = 500  # spent on reaching those two
 _SAMPLED_ROWS = 500
 _LEAST_RATE, _MOST_RATE = 0.7, 0.97
 _MOST_LEAPS = 30  # after these, ADMM is left to itself, and is sure to converge
@@ -22,6 +23,7 @@ class Progress:
         self.data, self.watched, self.fineness = data[self.rows], watched, fineness
         self.sample, self.change = np.zeros_like(self.data), np.inf
         self.least_peak = float(np.abs(guess[self.rows]).mean())  # for an A that tends to zero
+        self.steps_within = 0
         self.history: list[np.ndarray] = []
         self.rate, self.slowest_rate, self.leaps = _LEAST_RATE, _LEAST_RATE, 0
 
@@ -56,6 +58,9 @@ class Progress:
         peak = max(float(np.abs(self.sample).max()), self.least_peak)
         if distance * self.fineness > _TOLERANCE * peak > 0:
             return False
+        self.steps_within += 1
+        if self.steps_within > _MOST_REFINING_STEPS:
+            return True
         unexplained = np.median(np.abs(self.data - self.sample).ravel()[:: 1 + self.data.size // 5000])
         return bool(distance <= max(_TOLERANCE_OF_UNEXPLAINED * unexplained / self.fineness, _FINEST_TOLERANCE * peak))
 
