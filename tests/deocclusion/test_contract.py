@@ -82,7 +82,11 @@ def test_takes_any_shape_of_mask(fitted, faces, kind):
     assert np.isfinite(fitted.restore(faces[0], mask)).all()
 
 
-@pytest.mark.parametrize("kind", ["two", "repeated", "flat", "black", "more faces than pixels"])
+# With black training faces robust PCA has a whole segment of minima, and may say that it did not settle on one.
+BLACK = pytest.param("black", marks=pytest.mark.filterwarnings("ignore:VRPCA ran out of iterations"))
+
+
+@pytest.mark.parametrize("kind", ["two", "repeated", "flat", BLACK, "more faces than pixels"])
 def test_takes_degenerate_training_faces(method, training, faces, mask, kind):
     crop = np.s_[..., 8:12, 3:8] if kind == "more faces than pixels" else np.s_[...]
     flat = np.full_like(training, 90)
