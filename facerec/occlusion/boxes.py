@@ -3,26 +3,39 @@
 A minimum cut can only pay less for an edge. Here an edge is itself evidence, since faces have no long straight ones.
 """
 
+from typing import NamedTuple
+
 import cv2
-import numba
 import numpy as np
 
 from facerec.alignment.frame import invert
 from facerec.alignment.warp import warp
+from facerec.compiled import kernel
 from facerec.occlusion.view import OVAL, SIDE, View, square
 
 _TILTS = (0.0, -3.0, 3.0, -6.0, 6.0, -9.5, 9.5)  # degrees
-_LEAST_SIDE = 10
-_FAINT_STEP = 0.012
-_USUAL_STEP = 0.05
-_SHARP = 1.8
-_NO_EDGE = 0.55
-_WEIGHT = 0.15 + 0.85 * OVAL
+_LEAST_SIDE = 10  # pixels
+_FAINT_STEP = 0.012  # in shade; steps much smaller than this are noise
+_USUAL_STEP = 0.05  # and so is this share of the slope that faces have there
+_SHARP = 1.8  # the most that a pixel of edge is worth
+_NO_EDGE = 0.55  # what a pixel of side costs
+_OFF_FACE = 0.15  # the weight of sides that lie off the face
 
 
-def best_box(view: View, gain: np.ndarray, usual_slope: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """The mask of the best box at any small tilt, what it is worth, and the mean evidence along its sides."""
-    layers = cv2.merge([view.shade, gain, _FAINT_STEP + _USUAL_STEP * usual_slope, _WEIGHT])
+class Box(NamedTuple):
+    """A tilted rectangle in a view."""
+
+    mask: np.ndarray
+    worth: float
+    """The evidence inside it and along its sides."""
+    crispness: float
+    """The mean evidence along its sides: over 1 if they are all sharp edges."""
+
+
+def best_box(view: View, gain: np.ndarray, usual_slope: np.ndarray) -> Box:
+    """The best box at any small tilt, for this ``gain`` of each pixel inside it."""
+    weights = (_OFF_FACE + (1 - _OFF_FACE) * OVAL) * view.seen
+    layers = cv2.merge([view.shade, gain, _FAINT_STEP + _USUAL_STEP * usual_slope, weights])
     boxes = []
     for tilt in _TILTS:
         turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), tilt, 1)
@@ -35,7 +48,7 @@ def best_box(view: View, gain: np.ndarray, usual_slope: np.ndarray) -> tuple[np.
     box[window] = 1
     mask = warp(box, invert(turn), box.shape) > 0.5
     rim = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, square(3))
-    return mask, worth, (worth - inside) / (1 + float((rim * _WEIGHT).sum()) / 2)
+    return Box(mask, worth, (worth - inside) / (1 + float((rim * weights).sum()) / 2))
 
 
 def _sides(shade: np.ndarray, floor: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -58,7 +71,7 @@ def _search(area: np.ndarray, level: np.ndarray, upright: np.ndarray) -> tuple[f
     return float(worths.max()), int(opening[: last + 1].argmax()), top, last + _LEAST_SIDE, bottom
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _worths(to_bottom: np.ndarray, to_top: np.ndarray, upright: np.ndarray) -> np.ndarray:
     """[top, bottom]: the worth of the best box between two rows, by Kadane's scan. Arguments are [column, row]."""
     size = len(upright)

@@ -1,7 +1,8 @@
 """The region that gathers most evidence inside the cheapest outline: a minimum cut on the grid of pixels."""
 
-import numba
 import numpy as np
+
+from facerec.compiled import kernel
 
 NEIGHBOURS = ((np.s_[:, 1:], np.s_[:, :-1]), (np.s_[1:, :], np.s_[:-1, :]))
 """The pairs of pixels side by side, and those one above the other."""
@@ -34,7 +35,7 @@ def net_gain(region: np.ndarray, gain: np.ndarray, costs: list[np.ndarray]) -> n
     return net
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _relax(layers: np.ndarray, width: int) -> None:
     """Update each pixel's share of the region in place. The layers are flat, with an empty row at each end."""
     gain, across, down, share = layers[0], layers[1], layers[2], layers[3]

@@ -4,26 +4,35 @@ import cv2
 import numpy as np
 
 from facerec.occlusion.structure import Structure
-from facerec.occlusion.view import CELLS, FACE, WINDOW, View, halve, pooled, to_cells, to_pixels
+from facerec.occlusion.view import CELLS, FACE, WINDOW, View, halve, pooled, square, to_cells, to_pixels
 
-_CUES = {
-    # name: (where it starts to count, where it counts in full, the log-odds that it then adds)
-    "unlike": (6.7, -2.6, 3.5),
-    "less alike": (1.1, -7.3, 4.3),
-    "darker": (0.7, 2.5, 2.8),
-    "darker than any": (0.2, 3.0, 1.7),
-    "brighter": (-0.16, 0.44, 1.81),
-    "colour": (0.14, 0.33, 3.78),
-    "flatter": (0.1, 2.9, 4.4),
-    "smoother": (2.1, 4.4, 2.0),
-    "rougher": (0.5, 3.9, 2.1),
-    "busy": (-0.7, 0.3, 3.1),
-    "blank": (-5.3, -6.9, 1.9),
-}
-_PRIOR_ODDS = -7.7
+_RAMPS = (
+    # (cue, where it starts to count, where it counts in full, the log-odds that it then adds)
+    ("likeness", 6.1, -10.9, 5.0),
+    ("likeness against the rest", 3.9, -8.8, 2.5),
+    ("symmetry", 0.9, -0.1, 0.8),
+    ("darkness", 1.2, 3.3, 1.4),
+    ("darkness", 1.2, 12.6, 2.1),
+    ("brightness", 0.05, 0.57, 2.5),
+    ("hue", 0.22, 0.35, 5.2),
+    ("relief", -0.4, -2.8, 2.2),
+    ("relief against training", -0.2, -3.3, 4.8),
+    ("grain", 0.8, 4.4, 2.3),
+    ("plain grain", -5.2, -6.5, 1.5),
+    ("plain slope", -1.4, 0.5, 4.6),
+    # What excuses a face: burnt-out skin, a dark neighbour that upsets the patches, a turned head and an open mouth.
+    ("glare", 213.0, 259.0, -2.8),
+    ("above neighbours", 0.0, 2.2, -1.7),
+    ("from the midline", 15.3, 30.7, -2.8),
+    ("from the mouth", 0.8, 0.0, -0.6),
+)
+_PRIOR_ODDS = -6.7
 _LEAST_SPREADS = np.array([0.08, 0.15, 0.15], np.float32)  # of shade, relief and grain; few faces show too little
 
-_ACROSS = np.tile(np.arange(CELLS, dtype=np.float32) * 2 - (CELLS - 1), CELLS)
+_FACE = FACE.ravel()
+_ACROSS = np.tile(np.arange(CELLS, dtype=np.float32) * 2 - (CELLS - 1), CELLS)  # pixels from the view's centre
+_DOWN = _ACROSS.reshape(CELLS, CELLS).T.ravel()
+_PLACE_CUES = {"from the midline": np.abs(_ACROSS), "from the mouth": np.hypot(_ACROSS / 16, (_DOWN - 13.5) / 8)}
 _LIGHTS = np.array([np.ones_like(_ACROSS), _ACROSS / 24, np.tanh(_ACROSS / 5)])
 """What light adds to the shade: exposure, a slope across the face, and a step at the nose."""
 
@@ -34,45 +43,60 @@ class Appearance:
     def __init__(self, views: list[View]) -> None:
         self.structure = Structure([view.shade for view in views])
         measures = np.array([_measures(view) for view in views])
-        measures -= np.average(measures, axis=1, weights=FACE.ravel(), keepdims=True)
+        measures -= np.average(measures, axis=1, weights=_FACE, keepdims=True)
         self.mean = pooled(measures.mean(axis=0))
         self.spread = np.sqrt(pooled(np.square(measures).mean(axis=0)) - self.mean**2 + _LEAST_SPREADS**2)
         self.slope = np.mean([view.slope for view in views], axis=0)
         """How steep faces are at each pixel, so that an edge there is no news."""
 
-    def cues(self, view: View) -> dict[str, np.ndarray]:
-        """The signs of an occluder at each cell. The face's own level of each is read where it looks most like one."""
+    def log_odds(self, view: View) -> np.ndarray:
+        """The log-odds that each pixel of the view is occluded. No cue counts without limit."""
         likeness = self.structure.likeness(view.shade).ravel()
-        trust = FACE.ravel() * np.clip(likeness, 0.05, 4) ** 2
-        measures = _measures(view)
+        trust = _FACE * np.clip(likeness, 0.05, 4) ** 2
+        cues = _pattern_cues(view, likeness) | self._level_cues(view, trust) | _PLACE_CUES
+        odds = np.full(CELLS * CELLS, _PRIOR_ODDS, np.float32)
+        for name, start, full, weight in _RAMPS:
+            odds += weight * np.clip((cues[name] - start) / (full - start), 0, 1)
+        return to_pixels(odds.reshape(CELLS, CELLS))
+
+    def _level_cues(self, view: View, trust: np.ndarray) -> dict[str, np.ndarray]:
+        """Shade, colour and texture. The face's own level of each is read where it is most trusted to be a face."""
+        measures, grey = _measures(view), to_cells(view.grey).ravel()
         shade, relief, grain = map(_centred, (measures - self.mean).T, trust / self.spread.T**2)
         shade = _evenly_lit(shade, self.spread[:, 0], trust)
         hues = [_centred(to_cells(hue).ravel(), trust) for hue in view.hues]
         return {
-            "unlike": _blurred(likeness * FACE.ravel()) / _blurred(FACE.ravel() + 1e-4),
-            "less alike": likeness - np.percentile(likeness[FACE.ravel() > 0.5], 75),
-            "darker than any": -shade / self.spread[:, 0],
-            "busy": np.log(cv2.medianBlur(halve(view.slope), 5)[WINDOW, WINDOW].ravel() + 0.02),
-            "darker": -shade,
-            "brighter": shade,
-            "colour": np.hypot(*hues) if hues else np.zeros_like(shade),
-            "flatter": -relief / self.spread[:, 1],
-            "smoother": -grain / self.spread[:, 2],
-            "rougher": grain / self.spread[:, 2],
-            "blank": measures[:, 2],
+            "darkness": -shade / self.spread[:, 0],
+            "brightness": shade,
+            "hue": np.hypot(*hues) if hues else np.zeros_like(shade),
+            "relief": relief / self.spread[:, 1],
+            "relief against training": _blurred(to_cells(view.relief - np.log(self.slope + 0.01))),
+            "grain": grain / self.spread[:, 2],
+            "plain grain": measures[:, 2],
+            "plain slope": _blurred(np.log(cv2.medianBlur(halve(view.slope), 5)[WINDOW, WINDOW] + 0.02)),
+            "glare": np.minimum(grey, 40 + np.average(grey, weights=trust)),
+            "above neighbours": shade - cv2.erode(shade.reshape(CELLS, CELLS), square(5)).ravel(),
         }
 
 
-def log_odds(cues: dict[str, np.ndarray]) -> np.ndarray:
-    """The log-odds that each pixel of the view is occluded. No cue counts without limit."""
-    odds = np.full(CELLS * CELLS, _PRIOR_ODDS, np.float32)
-    for name, (start, full, weight) in _CUES.items():
-        odds += weight * np.clip((cues[name] - start) / (full - start), 0, 1)
-    return to_pixels(odds.reshape(CELLS, CELLS))
+def _pattern_cues(view: View, likeness: np.ndarray) -> dict[str, np.ndarray]:
+    return {
+        "likeness": _blurred(likeness * _FACE) / _blurred(_FACE + 1e-4),
+        "likeness against the rest": likeness - np.percentile(likeness[_FACE > 0.5], 75),
+        "symmetry": _symmetry(view),
+    }
 
 
 def _measures(view: View) -> np.ndarray:
     return np.column_stack([to_cells(measure).ravel() for measure in (view.shade, view.relief, view.grain)])
+
+
+def _symmetry(view: View) -> np.ndarray:
+    """The correlation of the detail about each cell with that about its mirror image."""
+    detail = to_cells(view.shade)
+    detail = detail - _blurred(detail).reshape(CELLS, CELLS)
+    mirrored = detail[:, ::-1]
+    return _blurred(detail * mirrored) / np.sqrt(_blurred(detail**2) * _blurred(mirrored**2) + 1e-7)
 
 
 def _centred(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

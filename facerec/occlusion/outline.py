@@ -1,58 +1,49 @@
-"""From the odds that each pixel is occluded to whole occluders, out to their edges."""
+"""From the odds that each pixel is occluded to whole occluders, out to their edges.
+
+Gains and costs share one unit: what it costs to draw an outline between two pixels that are alike.
+"""
 
 import cv2
 import numpy as np
 
-from facerec.occlusion.boxes import best_box
+from facerec.occlusion.boxes import Box, best_box
 from facerec.occlusion.cut import NEIGHBOURS, best_region, net_gain
+from facerec.occlusion.looks import Looks
 from facerec.occlusion.view import OVAL, SIDE, View, square
 
 _SUREST = 4.0  # log-odds
-_FAINT_EDGE = 0.13
-_USUAL_EDGE = 0.22
-_HUE_EDGE = 4.1
+_LEAST_WORTH = 52.0  # of the box and the blobs together; about one clean face in a hundred has more
+_BLOB_WEIGHT = 0.2
+_LEAST_BLOB = 0.2  # as a share of the best blob's worth
 
-_SEED_GAIN = 0.15
-_SEED_OFF_FACE = 0.038
-_SEED_LENGTH = 0.069
-_SEED_WORTH = 17.0
-_SEED_SHARE = 0.39
+_FAINT_EDGE = 0.046  # a step in shade that halves the cost of an outline
+_USUAL_EDGE = 0.15  # and the share of the faces' own slope that it must exceed as well
+_HUE_EDGE = 2.4  # the weight of a squared step in hue, against one in shade
 
-_BOX_GAIN = 0.019
-_BOX_ODDS = 1.2
-_BOX_WORTH = 54.0
-_BOX_LOOSE = 0.35
-_BOX_FIRM = 0.84
-_BOX_IN = 0.14
-_BOX_OUT = 0.063
-
-_GAIN = 0.047
-_LENGTH = 0.17
-_OFF_FACE = 0.02
-_STRAY = 0.045
-_SEED = 0.027
-_HULL = 0.017
-_LOOKS = 0.09
-_LOOKS_CAP = 1.1
-_RARE = 0.0005
+# What a pixel gains in the last cut for being:
+_IN_SEED = 0.031
+_IN_HULL = 0.033
+_ALIKE = 0.062  # for each unit of resemblance
+_IN_BOX, _OUT_OF_BOX = 0.12, -0.095  # if the box is perfectly crisp
+_OFF_FACE, _ASTRAY = -0.019, -0.083
 
 
 def outline(view: View, odds: np.ndarray, usual_slope: np.ndarray, threshold: float) -> np.ndarray:
     """The occluded pixels of a view. ``threshold`` scales the evidence that it takes to mark any."""
     costs = _parting_costs(view, usual_slope)
-    evidence = OVAL * np.clip(odds, -_SUREST, _SUREST)
-    seed = _blobs(evidence, costs, threshold)
-    box, worth, sides = best_box(view, _BOX_GAIN * OVAL * np.clip(odds + _BOX_ODDS, -_SUREST, _SUREST), usual_slope)
-    gain = _GAIN * evidence
-    if worth > threshold * _BOX_WORTH:
-        firmness = min(max((sides - _BOX_LOOSE) / _BOX_FIRM, 0), 1)
-        gain += firmness * np.where(box, _BOX_IN, -_BOX_OUT)
-        costs = [cost * (1 - firmness * (box[a] != box[b])) for cost, (a, b) in zip(costs, NEIGHBOURS, strict=True)]
-        seed = seed | box
-    if not seed.any():
-        return seed
-    gain += _SEED * seed - (_OFF_FACE + _STRAY * _straying(seed)) * (1 - OVAL)
-    return _filled(_grown(seed, gain, [_LENGTH + cost for cost in costs], _looks(view)))
+    blobs, blob_worth = _blobs(view, 0.12 * _evidence(view, odds + 1.8) - 0.039 * (1 - OVAL), costs)
+    box = best_box(view, 0.023 * _evidence(view, odds + 1.5), usual_slope)
+    if box.worth + _BLOB_WEIGHT * blob_worth < threshold * _LEAST_WORTH:
+        return np.zeros_like(blobs)
+    seed = blobs | (box.mask & view.seen)
+    gain = 0.051 * _evidence(view, odds + 1.2) + _IN_SEED * seed + (_OFF_FACE + _ASTRAY * _straying(seed)) * (1 - OVAL)
+    gain, costs = _favouring(box, gain, costs)
+    region = _grown(view, seed, gain, _on_image(view, costs, length=0.18))
+    return _filled(region | (~view.seen & (cv2.dilate(region.view(np.uint8), square(3)) > 0)))
+
+
+def _evidence(view: View, odds: np.ndarray) -> np.ndarray:
+    return view.face * np.clip(odds, -_SUREST, _SUREST)
 
 
 def _parting_costs(view: View, usual_slope: np.ndarray) -> list[np.ndarray]:
@@ -65,13 +56,26 @@ def _parting_costs(view: View, usual_slope: np.ndarray) -> list[np.ndarray]:
     return costs
 
 
-def _blobs(evidence: np.ndarray, costs: list[np.ndarray], threshold: float) -> np.ndarray:
-    """The regions of any shape whose evidence outweighs their outlines by enough."""
-    gain, costs = _SEED_GAIN * evidence - _SEED_OFF_FACE * (1 - OVAL), [_SEED_LENGTH + cost for cost in costs]
-    region = best_region(gain, costs, gain > 0)
+def _on_image(view: View, costs: list[np.ndarray], length: float) -> list[np.ndarray]:
+    """The costs with a charge on an outline's length, and none for following the image's border."""
+    return [(length + cost) * (view.seen[a] & view.seen[b]) for cost, (a, b) in zip(costs, NEIGHBOURS, strict=True)]
+
+
+def _blobs(view: View, gain: np.ndarray, costs: list[np.ndarray]) -> tuple[np.ndarray, float]:
+    """The regions of any shape whose gain outweighs their outlines, and by how much."""
+    costs = _on_image(view, costs, length=0.048)
+    region = best_region(gain, costs, gain > 0) & view.seen
     count, labels = _pieces(region)
-    worths = np.bincount(labels[region], net_gain(region, gain, costs)[region], count) / (threshold * _SEED_WORTH)
-    return (worths > _SEED_SHARE)[labels] & (worths.sum() > 1)
+    worths = np.bincount(labels[region], net_gain(region, gain, costs)[region], count)
+    return (worths > _LEAST_BLOB * worths.max())[labels], float(worths.sum())
+
+
+def _favouring(box: Box, gain: np.ndarray, costs: list[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The gain and the costs, drawn towards the box as far as its sides are real edges."""
+    firmness = min(max((box.crispness - 0.23) / 1.4, 0), 1)
+    along_sides = [box.mask[a] != box.mask[b] for a, b in NEIGHBOURS]
+    eased = [cost * (1 - firmness * along) for cost, along in zip(costs, along_sides, strict=True)]
+    return gain + firmness * np.where(box.mask, _IN_BOX, _OUT_OF_BOX), eased
 
 
 def _straying(seed: np.ndarray) -> np.ndarray:
@@ -81,45 +85,20 @@ def _straying(seed: np.ndarray) -> np.ndarray:
     """
     core = seed & (OVAL > 0.9)
     lanes = np.repeat(core.any(axis=1)[:, None], SIDE, axis=1)
-    lanes[:25] |= core[:25].any(axis=0)
-    lanes[65:] |= core[65:].any(axis=0)
+    lanes[:25] |= core[:25].any(axis=0)  # up from the forehead
+    lanes[65:] |= core[65:].any(axis=0)  # down from the chin
     return np.minimum(cv2.distanceTransform((~lanes).view(np.uint8), cv2.DIST_L1, 3), 12) / 12
 
 
-def _grown(seed: np.ndarray, gain: np.ndarray, costs: list[np.ndarray], looks: list[np.ndarray]) -> np.ndarray:
+def _grown(view: View, seed: np.ndarray, gain: np.ndarray, costs: list[np.ndarray]) -> np.ndarray:
     """Learn what the region looks like and cut again, twice, as GrabCut does (Rother et al., SIGGRAPH 2004)."""
-    region = seed
+    region, looks = seed, Looks(view)
     for _ in range(2):
-        region = best_region(gain + _LOOKS * _resemblance(looks, region) + _HULL * _hulls(region), costs, region)
+        learned = _ALIKE * looks.resemblance(region) + _IN_HULL * _hulls(region)
+        region = best_region(gain + learned, costs, region) & view.seen
         count, labels = _pieces(region)
         region &= (np.bincount(labels[seed], minlength=count) > 0)[labels]
     return region
-
-
-_BINS = 48
-
-
-def _looks(view: View) -> list[np.ndarray]:
-    """Each pixel's bin in a histogram of grey level and relief, and in one of hue."""
-
-    def binned(values: np.ndarray, width: float) -> np.ndarray:
-        return np.minimum((values - values.min()) / width, _BINS - 1).astype(np.intp)
-
-    pairs = [(binned(np.sqrt(view.grey), 0.5), binned(view.relief, 0.6))]
-    if view.hues:
-        pairs.append((binned(view.hues[0], 0.05), binned(view.hues[1], 0.05)))
-    return [first * _BINS + second for first, second in pairs]
-
-
-def _resemblance(looks: list[np.ndarray], region: np.ndarray) -> np.ndarray:
-    """The log ratio of how common each pixel's look is inside the region and outside it."""
-
-    def shares(bins: np.ndarray, part: np.ndarray) -> np.ndarray:
-        counts = np.bincount(bins[part], OVAL[part] + 0.15, _BINS**2).reshape(_BINS, _BINS).astype(np.float32)
-        return cv2.GaussianBlur(counts, (3, 3), 0.5).ravel() / (counts.sum() + 1) + _RARE
-
-    ratios = [np.log(shares(bins, region) / shares(bins, ~region))[bins] for bins in looks]
-    return np.clip(np.sum(ratios, axis=0), -_LOOKS_CAP, _LOOKS_CAP)
 
 
 def _hulls(region: np.ndarray) -> np.ndarray:

@@ -12,10 +12,10 @@ _EYES = STANDARD.eyes + MARGIN
 _REACH = 6  # the largest shift that is tried, in pixels
 _STEPS = np.arange(-5, 6) * 0.06  # changes of log scale, and turns in radians
 _EYE_ERROR = 2.5  # the expected error of an eye's coordinate, in pixels
-_PRIOR_WEIGHT = 0.012
+_PRIOR_WEIGHT = 0.012  # of the squared errors of the eyes, against the correlation
 
 
-def directions(grey: np.ndarray) -> np.ndarray:
+def _directions(grey: np.ndarray) -> np.ndarray:
     """(h, w, 2) gradients of at most unit length, so that an occluder's edge counts for no more than a nostril's."""
     smooth = cv2.GaussianBlur(np.log(grey + np.float32(10)), (0, 0), 1.2)
     x, y = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
@@ -27,7 +27,7 @@ class Registration:
     """Correlates a probe's gradient directions with the training faces' mean ones, over all likely poses."""
 
     def __init__(self, greys: list[np.ndarray]) -> None:
-        mean = np.mean([directions(grey) for grey in greys], axis=0)
+        mean = np.mean([_directions(grey) for grey in greys], axis=0)
         mean = (mean - cv2.GaussianBlur(mean, (0, 0), 5)) * OVAL[..., None]
         self.turns = [_turn(scale, angle) for scale in _STEPS for angle in _STEPS if np.hypot(scale, angle) < 0.32]
         templates = np.array([_turned(mean, turn)[_REACH:-_REACH:2, _REACH:-_REACH:2].ravel() for turn in self.turns])
@@ -39,7 +39,7 @@ class Registration:
 
     def pose(self, grey: np.ndarray) -> np.ndarray:
         """The transform from a well aligned view to this one."""
-        field = directions(grey).view(np.complex64)[..., 0]  # both components are copied as one
+        field = _directions(grey).view(np.complex64)[..., 0]  # both components are copied as one
         shifted = sliding_window_view(field, (SIDE - 2 * _REACH,) * 2)[:, :, ::2, ::2]
         scores = np.ascontiguousarray(shifted).view(np.float32).reshape(len(self.shifts), -1) @ self.templates.T
         shift, turn = np.unravel_index(np.argmax(scores - self.penalty), scores.shape)
@@ -52,5 +52,6 @@ def _turn(scale: float, angle: float) -> np.ndarray:
 
 
 def _turned(field: np.ndarray, turn: np.ndarray) -> np.ndarray:
+    """A field of directions under a similarity transform, which turns the directions too."""
     rotation = turn[:, :2] / np.hypot(*turn[0, :2])
     return cv2.transform(warp(field, invert(turn), field.shape), rotation)

@@ -1,6 +1,6 @@
 """What the occluder finder looks at: the standard frame with a margin, and a coarser grid of cells over the face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -37,6 +37,13 @@ class View:
     """float32 grey levels."""
     colour: np.ndarray | None = None
     """uint8 RGB."""
+    seen: np.ndarray = field(default_factory=lambda: np.ones((SIDE, SIDE), bool))
+    """Which pixels lie on the image. The others repeat its border, in streaks that are no evidence of anything."""
+
+    @cached_property
+    def face(self) -> np.ndarray:
+        """``OVAL``, as far as it is seen."""
+        return OVAL * self.seen
 
     @cached_property
     def shade(self) -> np.ndarray:
