@@ -22,8 +22,8 @@ _LEAST_ROWS = 0.15
 _ENERGY_LEFT_OUT = 55.0  # squared grey levels of residual, per pixel of the face, in the rows that are held still
 _TOLERANCE = 0.13  # grey levels RMS, on the change of the fill in one step
 
-_STRONG_PULL = 0.9
-_MOST_PULL = 0.33  # times the share of the face that is masked, or a fifth if that is more
+_STRONG_PULL = 1.0
+_MOST_PULL = 0.39  # times the share of the face that is masked, or a fifth if that is more
 _MOST_STEPS = 25
 _STEPS_PER_SPECTRUM = 4
 
@@ -36,7 +36,7 @@ class SolvedTraining:
         self.takes_shortcut = weight == 1 and len(data) >= _FEWEST_PIXELS and data.shape[1] >= _FEWEST_FACES
         self.strictness = (100 / min(data.shape[1], 150)) ** 2
         self.lam = max(len(data), data.shape[1] + 1) ** -0.5
-        solved = admm.solve(data, np.full_like(data, weight), self.lam, fineness=2)
+        solved = admm.solve(data, np.full_like(data, weight), self.lam, fineness=1.7)
         self.state, self.threshold = solved.state, solved.threshold
         self.gram = (self.state.T @ self.state).astype(float)
         spectrum = Spectrum.of_gram(self.gram)
@@ -100,7 +100,7 @@ class SolvedTraining:
         state, data = self.state[column.mask], self.data[column.mask]
         weights, coefficients = np.ones_like(data), column.coefficients.astype(np.float32)
         before = state @ coefficients
-        for relaxation in [admm.RELAXATION] * (6 if column.pull > _STRONG_PULL else 2) + [1.3]:
+        for relaxation in [admm.RELAXATION] * (4 if column.pull > _STRONG_PULL else 2) + [1.3]:
             admm.advance(state, state @ shrinker, data, weights, (self.lam * self.threshold, relaxation, 1.0))
         restored = column.low_rank.copy()
         restored[column.mask] += state @ coefficients - before
