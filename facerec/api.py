@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from facerec.errors import FacerecWarning, InputError, raise_problems
 from facerec.study.progress import Stopwatch, Track, silently
+from facerec.study.tasks import of_task
 from facerec.study.workers import Workers, start_workers
 
 if TYPE_CHECKING:
@@ -47,8 +48,10 @@ def run(
     overwrite: bool = False,
     faces: bool = True,
     track: Track = silently,
-) -> Run:
+) -> Any:
     """Run a protocol, a TOML file or a built-in's name, on the images in the folder ``data``.
+
+    Returns a `Run` or, for a protocol whose task is restoration, a `RestorationRun`.
 
     Parameters
     ----------
@@ -63,10 +66,8 @@ def run(
     faces : Whether the results and the report may hold pictures of faces.
     track : Shows progress, as ``rich.progress.track`` does.
     """
-    from facerec.study.cells import override
-
     stated, folder = open_protocol(protocol, data)
-    chosen = override(
+    chosen = of_task(stated.task, "cells:override")(
         stated,
         recognizer=recognizer,
         alignment=alignment,
@@ -78,9 +79,7 @@ def run(
         seed=seed,
     )
     with start_workers(jobs, scheduler, preload="facerec.study.warm") as workers:
-        from facerec.study.plan import make_plan
-
-        plan = make_plan(chosen, folder, plugins)
+        plan = of_task(chosen.task, "plan:make_plan")(chosen, folder, plugins)
         raise_problems(plan.problems)
         if out is AUTO:
             out = RUNS_FOLDER / f"{file_stem(chosen.name)}-{plan.digest[:8]}"
@@ -105,6 +104,8 @@ def ablate(
     """
     from facerec.study.cells import names_in
 
+    if open_protocol(protocol, data)[0].task != "recognition":
+        raise InputError("ablate is for recognition studies. Use `facerec run` for a restoration study.")
     fills = names_in(deocclusion or "vrpca")
     if set(fills) - {"none", "ignore"}:
         fills = list(dict.fromkeys(["none", "ignore", *fills]))
@@ -117,17 +118,16 @@ def check(
     """A protocol's name, and what a run of it would meet: sizes, problems, notes and aligned faces."""
     stated, folder = open_protocol(protocol, data)
     with start_workers(jobs) as workers:
-        from facerec.study import checking
-        from facerec.study.plan import make_plan
         from facerec.study.survey import survey
 
-        plan = make_plan(stated, folder)
+        plan = of_task(stated.task, "plan:make_plan")(stated, folder)
         with survey(plan.data, workers, track) as seen:
-            return stated.name, checking.check(plan, seen)
+            to_align = (workers, track) if stated.task == "restoration" else ()
+            return stated.name, of_task(stated.task, "checking:check")(plan, seen, *to_align)
 
 
-def load_run(folder: Folder) -> Run:
-    """A saved run. It needs no data folder."""
+def load_run(folder: Folder) -> Any:
+    """A saved `Run` or `RestorationRun`. It needs no data folder."""
     from facerec.study.results import load_run
 
     return load_run(Path(folder))
@@ -168,7 +168,6 @@ def _carry_out(plan: Plan, out: Path | None, workers: Workers, track: Track, ove
     from facerec import report
     from facerec.study.output import Checkpoints, Output
     from facerec.study.results import RUN_FILES
-    from facerec.study.runner import execute
     from facerec.study.survey import survey
 
     output = out and Output(out, plan.digest, (*RUN_FILES, *report.REPORT_FILES), overwrite)
@@ -187,10 +186,10 @@ def _carry_out(plan: Plan, out: Path | None, workers: Workers, track: Track, ove
                 checkpoints = stack.enter_context(output.claim())
             else:
                 checkpoints = Checkpoints(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            execute = of_task(plan.protocol.task, "runner:execute")
             result = execute(plan, seen, workers, checkpoints, track, watch, faces)
             if output:
-                output.clear()
-                result.save(output.folder)
+                output.publish(result.save)
         if output:
             result.report = report.write_report([result], output.folder, faces=faces)
     return result

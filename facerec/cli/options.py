@@ -13,7 +13,13 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Where the results go. [
 Recognizers = Annotated[
     str | None, Option(metavar="LIST", help="dct, eigenfaces, fisherfaces, lbph, resnet, robust or a plug-in.")
 ]
-Alignments = Annotated[str | None, Option(metavar="LIST", help="fixed, search, exhaustive or detected.")]
+Alignments = Annotated[
+    str | None,
+    Option(
+        metavar="LIST",
+        help="fixed, search, exhaustive or detected. For restoration: eyes, thin-plate-files or thin-plate-dlib.",
+    ),
+]
 Deocclusions = Annotated[
     str | None,
     Option(

@@ -13,8 +13,8 @@ __all__ = ["REPORT_FILES", "contact_sheet", "print_run", "write_report"]
 
 _STEMS = {
     ("tables", "md csv tex"): "rates sweeps published effects sweep-effects losses ranks verification experiments "
-    "diagnostics failures comparison differences by-*",
-    ("figures", "png pdf"): "main sweeps cmc roc",
+    "diagnostics failures comparison differences by-* errors timings weights-*occluded",
+    ("figures", "png pdf"): "main sweeps cmc roc figure[23]-[0-9] figure4",
 }
 _DERIVED = (
     f"{folder}/{prefix}{stem}.{suffix}"

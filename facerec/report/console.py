@@ -9,16 +9,19 @@ from rich.console import Console
 from facerec.report.comparing import comparison_section
 from facerec.report.effect_tables import brief_effects_table, unswept_or_focus
 from facerec.report.rate_tables import failures_table, published_table, rates_by_table, rates_table, with_sources
+from facerec.report.restoration.console import restoration_tables
 from facerec.report.table import Entry, Table
 from facerec.report.terminal import print_points, print_table, print_text
+from facerec.study.restoration.results import RestorationRun
 from facerec.study.results import Run
 
 _MOST_FAILURES = 10
 
 
-def print_run(run: Run, console: Console) -> None:
+def print_run(run: Run | RestorationRun, console: Console) -> None:
     """Print a run's rates, its effects and, last, so that it stays on the screen, its finding."""
-    for table in filter(lambda table: table.rows, _tables(run)):
+    tables = _tables(run) if isinstance(run, Run) else restoration_tables(run)
+    for table in filter(lambda table: table.rows, tables):
         print_table(console, table)
     for note in run.record["notes"]:
         print_text(console, f"Note: {note}")

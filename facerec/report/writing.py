@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from facerec.errors import InputError
 from facerec.report import cards, effect_tables, rate_tables
@@ -32,7 +33,7 @@ _MEASURES = {
 
 
 def write_report(
-    runs: Sequence[Run], folder: str | Path, *, faces: bool = True, by: Sequence[str] = (), bob: bool = False
+    runs: Sequence[Any], folder: str | Path, *, faces: bool = True, by: Sequence[str] = (), bob: bool = False
 ) -> Path:
     """Write report.html, tables/ and figures/, and return the page's path. Several runs are compared with the first.
 
@@ -41,6 +42,10 @@ def write_report(
     """
     if not runs:
         raise InputError("Give at least one run to report on.")
+    if any(run.record["task"] == "restoration" for run in runs):
+        from facerec.report.restoration.writing import write_restoration
+
+        return write_restoration(runs, folder, faces=faces, by=by, bob=bob)
     by_tables = [[rate_tables.rates_by_table(run, column) for column in by] for run in runs]
     out = ReportFolder(Path(folder), [run.record for run in runs])
     several, sections = len(runs) > 1, []

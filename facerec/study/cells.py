@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
@@ -96,13 +96,13 @@ def _sweep_of(experiment: Experiment, protocol: Protocol) -> dict[str, tuple]:
 def _cells_at(swept: dict[str, Any], experiment: Experiment, protocol: Protocol, methods: list[Method]) -> list[Cell]:
     changes = {name.removeprefix("occluder."): swept[name] for name in swept if name in OCCLUDER_SETTINGS}
     occluder = experiment.occluder and replace(experiment.occluder, **changes)
-    settings = _with_settings(protocol.settings, {name: swept[name] for name in swept if name not in PROBE_SETTINGS})
+    settings = with_settings(protocol.settings, {name: swept[name] for name in swept if name not in PROBE_SETTINGS})
     eye_noise = float(swept.get("eye_noise", experiment.eye_noise))
     name, occluded = experiment.name, experiment.occluded
     return [Cell(name, *method, swept, occluder, occluded, eye_noise, settings) for method in methods]
 
 
-def _with_settings(settings: Mapping[str, Mapping[str, Any]], changes: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def with_settings(settings: Mapping[str, Mapping[str, Any]], changes: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Settings by part, with changes named PART.SETTING."""
     changed = {part: dict(values) for part, values in settings.items()}
     for name, value in changes.items():
@@ -159,17 +159,21 @@ def override(
     for factor, choice in zip(FACTORS, (recognizer, alignment, deocclusion, mask), strict=True):
         if choice is not None:
             content["methods"][factor] = names_in(choice)
-    if experiments is not None:
-        names, known = names_in(experiments), [experiment.name for experiment in protocol.experiments]
-        names = [experiments] if experiments in known else names
-        raise_problems(unknown("experiment", str(name), known) for name in names if name not in known)
-        content["experiment"] = [table for table in content["experiment"] if table["name"] in names]
+    content["experiment"] = chosen_experiments(content["experiment"], experiments)
     for table in (content, *content["experiment"]):
         table["sweep"] = {name: values for name, values in table["sweep"].items() if name not in swept | fixed}
     content["sweep"] |= swept
-    content["settings"] = _with_settings(protocol.settings, fixed)
+    content["settings"] = with_settings(protocol.settings, fixed)
     content["seed"] = protocol.seed if seed is None else seed
     return validate(Protocol, content)
+
+
+def chosen_experiments(tables: Sequence[dict[str, Any]], choice: Choice) -> list[dict[str, Any]]:
+    """The tables of the experiments that are named; all, with None."""
+    known = [table["name"] for table in tables]
+    names = known if choice is None else [choice] if choice in known else names_in(choice)
+    raise_problems(unknown("experiment", str(name), known) for name in names if name not in known)
+    return [table for table in tables if table["name"] in names]
 
 
 def _setting_problems(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Iterator[str]:

@@ -27,6 +27,7 @@ from facerec.study.catalogue import builtin_protocols
 from facerec.study.plugins import anchor, check_reference
 from facerec.study.schema import Count, Names, Number, Plain, Table, Text, distinct, listed, validate
 from facerec.study.selection import Selection, Subjects
+from facerec.study.tasks import of_task
 
 FACTORS = ("recognizer", "alignment", "deocclusion", "mask")
 MAX_FILE_BYTES = 4_000_000
@@ -172,7 +173,8 @@ class Experiment(Table):
         return self
 
 
-def _named_apart(experiments: tuple[Experiment, ...]) -> tuple[Experiment, ...]:
+def named_apart(experiments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Check that there are experiments, each with a name of its own."""
     if not experiments:
         raise InputError("A protocol needs at least one [[experiment]].")
     counts = Counter(experiment.name for experiment in experiments)
@@ -198,15 +200,16 @@ class Protocol(BaseProtocol):
     task: Literal["recognition"] = "recognition"
     methods: Methods = Field(default_factory=Methods)
     sweep: Sweep = Field(default_factory=dict)
-    experiments: Annotated[tuple[Experiment, ...], BeforeValidator(listed), AfterValidator(_named_apart)] = Field(
+    experiments: Annotated[tuple[Experiment, ...], BeforeValidator(listed), AfterValidator(named_apart)] = Field(
         alias="experiment"
     )
 
 
-def load_protocol(name_or_path: str | os.PathLike[str]) -> Protocol:
-    """Read and check a protocol: a built-in's name, or a TOML file. The name defaults to the file's."""
+def load_protocol(name_or_path: str | os.PathLike[str]) -> Any:
+    """Read and check a protocol of either task: a built-in's name, or a TOML file. The name defaults to the file's."""
     path = protocol_path(name_or_path)
-    protocol = validate(Protocol, {"name": path.stem} | read_toml(path), path.name)
+    content = {"name": path.stem} | read_toml(path)
+    protocol = validate(of_task(content.get("task", "recognition"), "protocol:Protocol"), content, path.name)
     plugins = {name: anchor(reference, path.parent) for name, reference in protocol.plugins.items()}
     return protocol.model_copy(update={"plugins": plugins})
 

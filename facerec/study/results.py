@@ -18,13 +18,15 @@ from facerec.study.statistics import effects, losses, rates, verification
 from facerec.study.statistics.cells import Cell, find_cells, method_name, varied
 from facerec.study.statistics.finding import Finding, find
 from facerec.study.store import FORMAT
+from facerec.study.tasks import of_task
 
 __all__ = ["FORMAT", "RUN_FILES", "Run", "load_run"]
 
 RATES, PREDICTIONS, IMAGES = "rates.csv", "predictions.csv", "images.csv"
 SCORES, EXAMPLES = "scores.npz", "examples.npz"
-RUN_FILES = (RATES, PREDICTIONS, IMAGES, SCORES, EXAMPLES, store.RECORD)
-"""Glob patterns of what ``Run.save`` writes."""
+ERRORS, RESTORATIONS, WEIGHTS, TIMINGS = "errors.csv", "restorations.csv", "weight-restorations.csv", "timings.csv"
+RUN_FILES = (RATES, PREDICTIONS, IMAGES, SCORES, EXAMPLES, ERRORS, RESTORATIONS, WEIGHTS, TIMINGS, store.RECORD)
+"""Glob patterns of what a run of either task saves."""
 
 
 @dataclass(eq=False, repr=False)
@@ -131,9 +133,7 @@ class Run:
         folder.mkdir(parents=True, exist_ok=True)
         files: dict[str, Any] = {SCORES: {}, EXAMPLES: {}}
         write_table(self.rates, folder / RATES)
-        for name, table in (PREDICTIONS, self.predictions), (IMAGES, self.samples):
-            write_table(table, folder / name)
-            files[name] = {"columns": store.column_types(table)}
+        files |= write_tables(folder, {PREDICTIONS: self.predictions, IMAGES: self.samples})
         store.write_arrays(folder / SCORES, _score_arrays(self.scores))
         store.write_arrays(folder / EXAMPLES, _example_arrays(self.examples))
         store.write_record(folder, self.record, files)
@@ -156,6 +156,20 @@ class Run:
             "<p>Rank-1 per cent, with 95% intervals by subject. As DataFrames: <code>.rates .summary .effects .losses "
             ".cmc .verification .roc .predictions .rates_by(column)</code></p>"
         )
+
+
+def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    """Write tables under their names. Returns what run.json must say of them for `read_tables`."""
+    for name, table in tables.items():
+        write_table(table, folder / name)
+    return {name: {"columns": store.column_types(table)} for name, table in tables.items()}
+
+
+def read_tables(folder: Path, files: Mapping[str, Any], *names: str) -> list[pd.DataFrame]:
+    """The tables that a run wrote, unchanged."""
+    for name in names:
+        store.check_unchanged(folder / name, files[name])
+    return [store.read_typed(folder / name, files[name]["columns"]) for name in names]
 
 
 def _score_arrays(scores: Mapping[int, Scores]) -> Iterator[tuple[str, np.ndarray]]:
@@ -210,21 +224,21 @@ def _read_examples(path: Path, about: dict[str, Any]) -> list[Example]:
         return [Example(**fields) for fields in examples.values()]
 
 
-def load_run(folder: str | Path) -> Run:
-    """A saved run. It needs no data folder, and does without its scores and examples if those were deleted."""
-    folder = Path(folder)
-    record = store.read_record(folder)
-    with store.reading(folder / store.RECORD):
-        if record["task"] != "recognition":
-            raise InputError(f"{folder} holds a {record['task']} run, not a recognition run.")
-        files, tables = record.pop("files"), []
-        for name in PREDICTIONS, IMAGES:
-            store.check_unchanged(folder / name, files[name])
-            tables.append(store.read_typed(folder / name, files[name]["columns"]))
-        run = Run(record, tables[0], tables[1])
-        if (folder / SCORES).exists():
-            run.scores = _SavedScores(folder / SCORES, files[SCORES])
-        run.examples = _read_examples(folder / EXAMPLES, files[EXAMPLES]) if (folder / EXAMPLES).exists() else []
-        if not (run.name and run.cells):
-            raise ValueError("no name or no predictions")
+def load_run(folder: str | Path) -> Any:
+    """A saved `Run` or `RestorationRun`. It needs no data folder."""
+    record = store.read_record(Path(folder))
+    with store.reading(Path(folder, store.RECORD)):
+        return of_task(record["task"], "results:read_run")(Path(folder), record)
+
+
+def read_run(folder: Path, record: dict[str, Any]) -> Run:
+    """The run that ``record`` describes. It does without its scores and examples if those were deleted."""
+    files = record.pop("files")
+    predictions, samples = read_tables(folder, files, PREDICTIONS, IMAGES)
+    run = Run(record, predictions, samples)
+    if (folder / SCORES).exists():
+        run.scores = _SavedScores(folder / SCORES, files[SCORES])
+    run.examples = _read_examples(folder / EXAMPLES, files[EXAMPLES]) if (folder / EXAMPLES).exists() else []
+    if not (run.name and run.cells):
+        raise ValueError("no name or no predictions")
     return run

@@ -1,0 +1,132 @@
+"""The aligned faces of a restoration study, which are its ground truth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from facerec.alignment.frame import STANDARD, Frame, apply, eye_distance, resizing
+from facerec.alignment.portrait import Portrait
+from facerec.alignment.thin_plate import ThinPlate, dlib_shape, mean_shape
+from facerec.alignment.warp import low_pass, resize, to_grey, warp
+from facerec.data.landmarks import read_points
+from facerec.data.layouts import image_reader
+from facerec.errors import InputError, raise_problems
+from facerec.study.progress import Track, batches
+from facerec.study.restoration.plan import Plan
+from facerec.study.restoration.protocol import BY_DLIB, BY_EYES
+from facerec.study.schema import noting
+from facerec.study.selection import some
+from facerec.study.sighting import Reading
+from facerec.study.survey import Survey
+from facerec.study.workers import Workers
+
+_FACES_A_UNIT = 16
+_FEWEST_POINTS, _MOST_POINTS = 3, 1000
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedFaces:
+    """uint8 faces by index label, and the transform from the standard frame to them, which places occluders."""
+
+    of: dict[int, np.ndarray]
+    placement: np.ndarray
+    notes: list[str]
+
+
+def align_faces(plan: Plan, seen: Survey, workers: Workers, track: Track) -> AlignedFaces:
+    """Align every face of a plan from its full-sized image. Only training faces bear on the mean shape."""
+    labels, alignment, frame = list(seen.paths), plan.protocol.methods.alignment, plan.frame
+    shape, eyes_in_frame, notes = None, frame.eyes, []
+    if alignment == BY_EYES:
+        points, notes = _eyes(plan, seen)
+        if plan.data.reading.aligned:
+            eyes_in_frame = _eyes_of_crops(_portrait(seen, plan.train[0]), frame)
+    else:
+        points, eyes = _dlib_shapes(seen, workers, track) if alignment == BY_DLIB else _file_shapes(plan, seen)
+        shape = mean_shape([points[label] for label in plan.train], [eyes[label] for label in plan.train], frame)
+    units = (
+        (plan.data.reading, frame, plan.faces.colour, shape, [(seen.paths[label], points[label]) for label in batch])
+        for batch in batches(labels, _FACES_A_UNIT)
+    )
+    results = (face for batch, _ in workers.map(_align_all, units) for face in batch)
+    faces = dict(zip(labels, track(results, total=len(labels), description="Aligning"), strict=True))
+    if plan.faces.colour and (grey := [seen.paths[label] for label in labels if faces[label].ndim == 2]):
+        raise InputError(f"faces.colour is true, but these images are grey: {some(grey, 3)}. Set it to false.")
+    whole = plan.data.reading.aligned and plan.data.reading.crop_eyes is None and alignment == BY_EYES
+    return AlignedFaces(
+        faces, resizing(STANDARD.shape, frame.shape) if whole else STANDARD.to_image(eyes_in_frame), notes
+    )
+
+
+def _portrait(seen: Survey, label: int) -> Portrait:
+    portrait = seen.portrait(label)
+    assert portrait is not None, "the plan refuses an image with no face"
+    return portrait
+
+
+def _eyes_of_crops(crop: Portrait, frame: Frame) -> np.ndarray:
+    return apply(resizing(crop.image.shape, frame.shape), crop.eyes)
+
+
+def _eyes(plan: Plan, seen: Survey) -> tuple[dict[int, np.ndarray], list[str]]:
+    """Each image's eyes. Where only some are labelled, the others are brought into the labels' convention."""
+    convention, notes = None, []
+    if {sighting.eyes_from for sighting in seen.sightings.values()} == {"labelled", "located"}:
+        convention = seen.convention(plan.train)
+        moved = "were moved into the labels' convention" if convention.labels is not None else "may sit differently"
+        notes.append(f"Some eyes are labelled and the others located. The located ones {moved}.")
+    portraits = ((label, seen.portrait(label, convention)) for label in seen.paths)
+    return {label: apply(portrait.to_source, portrait.eyes) for label, portrait in portraits if portrait}, notes
+
+
+def _dlib_shapes(seen: Survey, workers: Workers, track: Track) -> tuple[dict[int, np.ndarray], dict[int, np.ndarray]]:
+    results = workers.map(dlib_shape, ((_portrait(seen, label),) for label in seen.paths))
+    shapes, eyes = zip(
+        *(pair for pair, _ in track(results, total=len(seen.paths), description="Landmarks")), strict=True
+    )
+    return dict(zip(seen.paths, shapes, strict=True)), dict(zip(seen.paths, eyes, strict=True))
+
+
+def _file_shapes(plan: Plan, seen: Survey) -> tuple[dict[int, np.ndarray], dict[int, np.ndarray]]:
+    files, shapes, eyes = plan.data.samples["landmarks"], {}, _eyes(plan, seen)[0]
+    problems: list[str] = []
+    for label in seen.paths:
+        with noting(problems):
+            shapes[label] = read_points(plan.data.reading.root / files[label])
+            _check_shape(shapes[label], eyes[label], files[label])
+    raise_problems(problems)
+    ((usual, _),) = Counter(map(len, shapes.values())).most_common(1)
+    raise_problems(
+        f"{files[label]} has {len(shape)} points, and most files {usual}. All must mark the same points."
+        for label, shape in shapes.items()
+        if len(shape) != usual
+    )
+    return shapes, eyes
+
+
+def _check_shape(shape: np.ndarray, eyes: np.ndarray, file: str) -> None:
+    if len(shape) > _MOST_POINTS or np.linalg.matrix_rank(shape - shape.mean(axis=0), tol=1) < 2:
+        raise InputError(f"{file}: a thin plate needs {_FEWEST_POINTS} to {_MOST_POINTS:,} points, not all in a line.")
+    if np.hypot(*(shape.mean(axis=0) - eyes.mean(axis=0))) > 1.5 * eye_distance(eyes):
+        raise InputError(f"{file}: the points are not on the face. Give them in pixels of the image as it is now.")
+
+
+def _align_all(
+    reading: Reading, frame: Frame, colour: bool, shape: np.ndarray | None, sources: Sequence[tuple[str, np.ndarray]]
+) -> list[np.ndarray]:
+    """Align images by their landmarks to a ``shape`` or, with none, by their eyes."""
+    plate, faces = None if shape is None else ThinPlate(shape, frame), []
+    for path, points in sources:
+        image = image_reader(reading.layout)(reading.root / path)
+        image = image if colour else to_grey(image)
+        if plate:
+            face = plate.warp(image, points)
+        elif reading.aligned:
+            face = resize(image, frame.shape)
+        else:
+            surface = low_pass(image, eye_distance(points) / frame.eye_distance)
+            face = warp(surface, frame.to_image(points), frame.shape)
+        faces.append(np.rint(face).astype(np.uint8))
+    return faces
