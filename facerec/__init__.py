@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from facerec.errors import FacerecWarning, InputError
+from facerec.version import VERSION
 
 if TYPE_CHECKING:
     from facerec.api import ablate, load_run, run, write_report
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from facerec.recognition.base import Matcher
     from facerec.recognition.estimator import Recognizer
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Deoccluder",
     "FacerecWarning",

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from facerec.cli import main
+from tests.folders import make_folder
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -13,3 +16,24 @@ def shared():
     if not (folder / "faces").is_dir():
         pytest.skip("needs the London, CMU and ORL faces and the FRGC lists: set FACEREC_SHARED to their folder")
     return folder.resolve()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Four people with three labelled images each, and a protocol."""
+    return make_folder(tmp_path / "faces")
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs `facerec` in a scratch folder, demands the exit status, and gives what was printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")
+
+    def run(*arguments, status=0):
+        found = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert found == status, printed.err
+        return printed
+
+    return run

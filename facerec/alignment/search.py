@@ -50,7 +50,7 @@ class Window:
 
     radius: int = 4
     """How far each of the four coordinates may move, in pixels of the frame."""
-    shortlist: int = 4
+    shortlist: int = 6
     """How many of the nearest gallery images `search` looks closely at."""
 
     def __post_init__(self) -> None:
@@ -61,16 +61,12 @@ class Window:
 
     def exhaustive(self, score: Score) -> Found:
         """Try every pose in the window."""
-        return score(grid(self.radius, 1))
-
-    def coarse(self, score: Score) -> Found:
-        """Try every second pose along each coordinate."""
-        return score(grid(self.radius, 2))
+        return score(grid(self.radius))
 
     def search(self, score: Score) -> Found:
-        """Try the coarse grid, then every pose next to the best one of each gallery image on the shortlist."""
-        found = self.coarse(score)
-        near = (found.leading_poses(self.shortlist)[:, None] + grid(1, 1)).reshape(-1, 4)
+        """Try a coarse grid, then the poses next to the best one of each gallery image on the shortlist."""
+        found = score(coarse_grid(self.radius))
+        near = (found.leading_poses(self.shortlist)[:, None] + neighbours()).reshape(-1, 4)
         return found.merged(score(near[np.abs(near).max(axis=1) <= self.radius]))
 
     def on_edge(self, pose: np.ndarray) -> bool:
@@ -79,9 +75,24 @@ class Window:
 
 
 @cache
-def grid(radius: int, step: int) -> np.ndarray:
-    """All (n, 4) poses within ``radius`` whose coordinates are multiples of ``step``."""
-    offsets = np.arange(-(radius // step), radius // step + 1) * step
-    poses = np.stack(np.meshgrid(offsets, offsets, offsets, offsets, indexing="ij"), axis=-1).reshape(-1, 4)
-    poses.flags.writeable = False
-    return poses
+def grid(radius: int) -> np.ndarray:
+    """All the (n, 4) poses within ``radius``."""
+    return np.indices((2 * radius + 1,) * 4).reshape(4, -1).T - radius
+
+
+@cache
+def coarse_grid(radius: int) -> np.ndarray:
+    """Every second pose in all but one direction: shifts along x come almost free, so it has all of those."""
+    poses = grid(radius)
+    return poses[(_between_eyes(poses) % 2 == 0).all(axis=1) & (poses[:, 1] % 2 == 0)]
+
+
+@cache
+def neighbours() -> np.ndarray:
+    """The steps that move each eye, and the vector between them, by at most one pixel each way."""
+    steps = grid(1)
+    return steps[(np.abs(_between_eyes(steps)) <= 1).all(axis=1)]
+
+
+def _between_eyes(poses: np.ndarray) -> np.ndarray:
+    return poses[:, 2:] - poses[:, :2]

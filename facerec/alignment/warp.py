@@ -43,7 +43,7 @@ def smooth_over(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """
     trusted = (~mask).astype(np.float32)
     if image.ndim == 3:
-        trusted = cv2.merge([trusted] * image.shape[2])
+        trusted = np.repeat(trusted[..., None], image.shape[2], axis=2)
     return _push_pull(image.astype(np.float32) * trusted, trusted)
 
 

@@ -28,7 +28,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         if not pd.api.types.is_numeric_dtype(frame[name]):
             column = frame[name].astype(object)
             if escaped := {value: new for value in column.unique() if (new := _escape(value)) is not value}:
-                safe[name] = column.map(escaped).fillna(column)
+                safe[name] = pd.Series([escaped.get(value, value) for value in column], frame.index, object)
     with write_atomically(Path(path)) as temporary:
         header = [_escape(name) for name in frame.columns]
         safe.to_csv(temporary, index=False, header=header, encoding="utf-8", lineterminator="\r\n")

@@ -7,9 +7,9 @@ shrunk to give A. It holds all that one iteration hands to the next, since Y/μ 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from facerec.compiled import kernel
 from facerec.deocclusion.progress import Progress, root_mean_square
 from facerec.deocclusion.spectrum import Spectrum
 
@@ -33,7 +33,7 @@ class Iterate:
     converged: bool
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
+@kernel(fastmath={"reassoc", "contract", "nsz"})
 def advance(
     state: np.ndarray, low_rank: np.ndarray, data: np.ndarray, weights: np.ndarray, step: tuple[float, float, float]
 ) -> float:
@@ -96,7 +96,7 @@ def low_rank_of(iterate: Iterate, data: np.ndarray, weights: np.ndarray, lam: fl
     return iterate.low_rank
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _restore_unshrunk(
     state: np.ndarray, low_rank: np.ndarray, data: np.ndarray, weights: np.ndarray, bound: np.float32
 ) -> None:

@@ -1,8 +1,9 @@
 """The visible part of a face as a few hundred averages: single pixels beside the mask, larger squares farther away."""
 
 import cv2
-import numba
 import numpy as np
+
+from facerec.compiled import kernel
 
 _MIRROR_HANDICAP = 1.7  # pixels; a place opposite the mask counts as this far from it
 _SPLIT_WITHIN = np.array([0.0, 1.9, 3.9, 10.0, 24.0, 56.0, 120.0])  # pixels from the mask, for sides 1, 2, 4, …
@@ -25,7 +26,7 @@ def visible_cells(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels, np.bincount(labels[~mask]).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _label(mask: np.ndarray, distance: np.ndarray, split_within: np.ndarray, finest: int) -> np.ndarray:
     """Descend a quadtree until a square's centre is far enough from the mask, or its side is 2 ** ``finest``."""
     height, width = mask.shape
@@ -58,7 +59,7 @@ def average(values: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.nda
     return sums / sizes[:, None]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _add_up(values: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):

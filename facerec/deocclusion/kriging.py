@@ -1,9 +1,10 @@
 """Compiled sums over pairs of places. A place is (y, x) in half pixels, and a table holds a function of |dy|, |dx|."""
 
-import numba
 import numpy as np
 
-_kernel = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+from facerec.compiled import kernel
+
+_kernel = kernel(fastmath={"reassoc", "contract"})
 
 
 @_kernel

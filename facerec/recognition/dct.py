@@ -14,7 +14,7 @@ from facerec.recognition.features import BLOCK, block_dct, coefficient_deviation
 from facerec.recognition.l1 import l1_distances, nearest_candidates, quantize
 from facerec.recognition.posed import Canvas, in_lane_order
 
-_POSES_AT_ONCE = 640  # the default coarse grid; more would fall out of the second-level cache
+_POSES_AT_ONCE = 360  # more would fall out of the second-level cache
 _FACES_AT_ONCE = 32
 
 

@@ -3,15 +3,19 @@
 import numpy as np
 
 from facerec.compiled import kernel
+from facerec.recognition.lanes import BYTES, byte_distance
 
 _TILE = 8  # probes that stay in the first-level cache while the gallery streams past
 _REORDER = {"reassoc", "contract", "nsz"}
 
 
 def quantize(features: np.ndarray) -> np.ndarray:
-    """Features between -1 and 1 in eight bits."""
-    coarse = np.empty(features.shape, np.uint8)
-    _quantize(features.reshape(-1), coarse.reshape(-1))
+    """(n, features) between -1 and 1 in eight bits, each row padded with zeros to whole runs of BYTES."""
+    length = -(-features.shape[1] // BYTES) * BYTES
+    room = np.zeros(len(features) * length + BYTES, np.uint8)
+    start = -room.ctypes.data % BYTES  # runs that straddle cache lines take half as long again
+    coarse = room[start : start + len(features) * length].reshape(-1, length)
+    _quantize(features, coarse)
     return coarse
 
 
@@ -42,8 +46,9 @@ def nearest_candidates(
 
 @kernel()
 def _quantize(features: np.ndarray, coarse: np.ndarray) -> None:
-    for i in range(len(features)):
-        coarse[i] = np.int32(features[i] * np.float32(127) + np.float32(128.5))
+    for row in range(len(features)):
+        for i in range(features.shape[1]):
+            coarse[row, i] = np.int32(features[row, i] * np.float32(127) + np.float32(128.5))
 
 
 @kernel(fastmath=_REORDER)
@@ -73,13 +78,11 @@ def _nearest(
     distances: np.ndarray,
     chosen: np.ndarray,
 ) -> None:
+    length = coarse.shape[1]
     for image in range(len(gallery)):
         least = np.int32(2**31 - 1)
         for row in range(len(coarse)):
-            total = np.int32(0)
-            for i in range(coarse.shape[1]):  # the casts let LLVM use its sum-of-absolute-differences instruction
-                difference = np.int32(np.int32(coarse[row, i]) - np.int32(coarse_gallery[image, i]))
-                total = np.int32(total + abs(difference))
+            total = byte_distance(coarse, row * length, coarse_gallery, image * length, length // BYTES)
             sums[row] = total
             least = total if total < least else least
         for row in range(len(coarse)):

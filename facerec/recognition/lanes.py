@@ -1,4 +1,4 @@
-"""Eight float32 values in one SIMD register, as a Numba type.
+"""SIMD for Numba: eight float32 values in one register, and sums of differences 64 bytes at a time.
 
 Numba vectorizes long loops only. The search's loops are eight long, one lane for each shift of the face, so it says
 so with this type, which LLVM maps onto whatever the processor has.
@@ -9,11 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+intrinsic: Any = extending.intrinsic  # its type stub keeps the typing context, which callers do not pass
 
 WIDTH = 8
+BYTES = 64
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -31,9 +34,9 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = LanesType()
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Any = _VECTOR) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
 
 @intrinsic
@@ -78,6 +81,40 @@ def inverse_root(_: Any, lanes: Any, floor: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *values), inverse, _VECTOR([0.0] * WIDTH))
 
     return _LANES(_LANES, _LANES), emit
+
+
+@intrinsic
+def byte_distance(_: Any, left: Any, left_start: Any, right: Any, right_start: Any, runs: Any) -> Any:
+    """The L1 distance between ``runs`` × BYTES bytes of two contiguous uint8 arrays, from flat indices, unchecked."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        narrow, wide = ir.VectorType(ir.IntType(8), BYTES), ir.VectorType(ir.IntType(32), BYTES)
+        zeros = wide([0] * BYTES)
+        total = cgutils.alloca_once_value(builder, zeros)
+        with cgutils.for_range(builder, values[4]) as run:
+            step = builder.mul(run.index, run.index.type(BYTES))
+            one, other = (
+                builder.zext(
+                    builder.load(_address(context, builder, kind, array, builder.add(at, step), narrow), align=1), wide
+                )
+                for kind, array, at in ((left, *values[0:2]), (right, *values[2:4]))
+            )
+            apart = builder.sub(one, other)
+            apart = builder.select(builder.icmp_signed("<", apart, zeros), builder.sub(zeros, apart), apart)
+            builder.store(builder.add(builder.load(total), apart), total)
+            body = builder.block
+        _forbid_unrolling(builder.module, body.terminator)  # unrolled, LLVM no longer sees the instruction for this
+        signature = ir.FunctionType(ir.IntType(32), [wide])
+        add_up = cgutils.get_or_insert_function(builder.module, signature, f"llvm.vector.reduce.add.v{BYTES}i32")
+        return builder.call(add_up, [builder.load(total)])
+
+    return types.int32(left, types.intp, right, types.intp, types.intp), emit
+
+
+def _forbid_unrolling(module: Any, back_edge: Any) -> None:
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")]))
+    back_edge.set_metadata("llvm.loop", loop)
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

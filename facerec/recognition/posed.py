@@ -68,7 +68,7 @@ class Canvas:
 def _extent(frame: Frame, radius: int) -> tuple[int, int, int, int]:
     """The (left, top, width, height), in the frame's pixels, that holds the frame at every pose and every lane."""
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (frame.width - 1, frame.height - 1)
-    extremes = grid(1, 1) * radius
+    extremes = grid(1) * radius
     reached = np.concatenate([apply(frame.to_image(frame.eyes + pose.reshape(2, 2)), corners) for pose in extremes])
     left, top = np.floor(reached.min(axis=0)).astype(int) - 1
     right, bottom = np.ceil(reached.max(axis=0)).astype(int) + 2

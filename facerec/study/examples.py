@@ -66,7 +66,7 @@ def _explain(galleries: Galleries, trial: Trial, row: int, position: int) -> Exa
     face = match.query.face
     unfilled = Face(face.portrait, face.frame, face.surface, face.to_surface)
     own = np.flatnonzero(enrolled.subjects == case.subject)
-    images = own[match.distances[own].argmin()], match.distances.argmin()
+    images = int(own[match.distances[own].argmin()]), int(match.distances.argmin())
     true, chosen = (_bytes(galleries.crop(gallery, image, pipeline.method)) for image in images)
     blocks = [pipeline.dct.block_distances(face, image) if pipeline.dct else None for image in images]
     return Example(

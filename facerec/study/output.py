@@ -3,7 +3,7 @@
 import json
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -84,15 +84,23 @@ class Output:
             try:
                 yield Checkpoints(own)
             except InputError:
-                if not self._files():  # the run cannot finish, so it must not keep its corrected self out
+                if not (self._files() or any(own.glob("*.npz"))):  # nothing is done, so let the mended run in
                     shutil.rmtree(self._work)
                 raise
             shutil.rmtree(self._work)
 
-    def clear(self) -> None:
-        """Remove an earlier run's files, run.json first, so that no mixture of two runs ever looks finished."""
+    def publish(self, save: Callable[[Path], None]) -> None:
+        """Put what ``save`` writes in place of any earlier run, which is untouched until all of that is on disk.
+
+        run.json goes first and comes last, so that no mixture of two runs ever looks finished.
+        """
+        staged = self._work / self.digest / "results"
+        shutil.rmtree(staged, ignore_errors=True)
+        save(staged)
         for path in (self.folder / RECORD, *self._files()):
             path.unlink(missing_ok=True)
+        for path in sorted(staged.iterdir(), key=lambda path: path.name == RECORD):
+            path.replace(self.folder / path.name)
 
     def _files(self) -> list[Path]:
         return sorted({path for pattern in self.patterns for path in self.folder.glob(pattern)})

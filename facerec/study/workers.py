@@ -35,7 +35,7 @@ class Workers:
     """Runs units one after another in this process. Its subclasses spread them."""
 
     def map(self, work: Callable[..., Result], units: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Result, list[str]]]:
-        """``work(*unit)`` for each unit in order, with the warnings that it gave. Units are drawn as they are needed."""
+        """``work(*unit)`` for each unit in order, with the warnings that it gave. Units are drawn as needed."""
         return (recorded(work, *unit) for unit in units)
 
     def share(self, value: Any, scratch: Path) -> Any:
@@ -50,7 +50,7 @@ class _Pool(Workers):
     def map(self, work: Callable[..., Result], units: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Result, list[str]]]:
         waiting: deque[Any] = deque()
         for unit in units:
-            waiting.append(self._submit(_run_in_worker, source_digest(), work, *unit))
+            waiting.append(self._send(work, unit))
             while len(waiting) > _QUEUED_EACH * self._size():
                 yield waiting.popleft().result()
         while waiting:
@@ -62,11 +62,29 @@ class _Pool(Workers):
             cloudpickle.dump(value, file)
         return _Shared(path.name, path)
 
+    def _send(self, work: Callable[..., Any], unit: tuple[Any, ...]) -> Any:
+        return self._submit(_run_in_worker, source_digest(), work, *unit)
+
 
 class _Cluster(_Pool):
     def share(self, value: Any, scratch: Path) -> Any:
         # A task, unlike scattered data, is computed again when the worker that held it dies.
         return self._submit(_Shared, uuid.uuid4().hex, cloudpickle.dumps(value))
+
+    def _send(self, work: Callable[..., Any], unit: tuple[Any, ...]) -> Any:
+        from distributed import Future
+
+        # Sealed, because dask would pickle a plug-in by its name, which the scheduler and workers cannot import.
+        sealed = (item if isinstance(item, Future) else _Sealed(cloudpickle.dumps(item)) for item in unit)
+        return super()._send(work, tuple(sealed))
+
+
+@dataclass(frozen=True)
+class _Sealed:
+    pickled: bytes
+
+    def load(self) -> Any:
+        return pickle.loads(self.pickled)
 
 
 @dataclass(frozen=True)
@@ -130,7 +148,7 @@ def _run_in_worker(source: str, work: Callable[..., Result], *unit: Any) -> tupl
     if source != source_digest():
         raise InputError("A worker has another version of facerec than this process. Install the same on all.")
     with _ONE_AT_A_TIME:
-        return recorded(work, *(item.load() if isinstance(item, _Shared) else item for item in unit))
+        return recorded(work, *(item.load() if isinstance(item, _Shared | _Sealed) else item for item in unit))
 
 
 def _start(parent: int, preload: str) -> None:
