@@ -27,6 +27,7 @@ _RAMPS = (
     ("from the mouth", 0.8, 0.0, -0.6),
 )
 _PRIOR_ODDS = -6.7
+_POOR_FACE = 6.0  # the likeness that stands in for the rest of a face of which little is left
 _LEAST_SPREADS = np.array([0.08, 0.15, 0.15], np.float32)  # of shade, relief and grain; few faces show too little
 
 _FACE = FACE.ravel()
@@ -82,7 +83,7 @@ class Appearance:
 def _pattern_cues(view: View, likeness: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "likeness": _blurred(likeness * _FACE) / _blurred(_FACE + 1e-4),
-        "likeness against the rest": likeness - np.percentile(likeness[_FACE > 0.5], 75),
+        "likeness against the rest": likeness - max(float(np.percentile(likeness[_FACE > 0.5], 75)), _POOR_FACE),
         "symmetry": _symmetry(view),
     }
 

@@ -55,7 +55,8 @@ class OccluderFinder:
         to_frame = view_transform(face)
         to_frame = compose(to_frame, registration.pose(_grey(face, to_frame)))
         view = _view(face, to_frame)
-        region = outline(view, appearance.log_odds(view), appearance.slope, self.threshold)
+        threshold = self.threshold * (1 + 0.5 / len(self.training_))  # a few faces make any other look strange
+        region = outline(view, appearance.log_odds(view), appearance.slope, threshold)
         if not region.any():
             return np.zeros(face.portrait.image.shape[:2], bool)
         return _in_image(region, face.portrait.image, compose(face.to_image, to_frame), self.margin)

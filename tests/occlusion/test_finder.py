@@ -1,0 +1,226 @@
+import copy
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+from facerec.alignment.face import align
+from facerec.alignment.frame import STANDARD, Frame, apply, compose, resizing
+from facerec.alignment.locate import detect
+from facerec.alignment.portrait import aligned_portrait, cut_portrait
+from facerec.alignment.warp import warp
+from facerec.data.columns import EYE_COLUMNS
+from facerec.data.images import read_image
+from facerec.data.layouts import default_root, image_reader, read_samples
+from facerec.errors import InputError
+from facerec.occlusion.finder import OccluderFinder
+from facerec.occlusion.occluders import as_occluder, paint
+from facerec.occlusion.registration import Registration
+from facerec.occlusion.view import MARGIN, SIDE
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="module")
+def people():
+    """One AT&T face each of forty people."""
+    root = default_root("demo")
+    rows = read_samples(root, "demo").query("shot == '1'")
+    eyes = rows[list(EYE_COLUMNS)].to_numpy().reshape(-1, 2, 2)
+    faces = [cut_portrait(image_reader("demo")(root / path), pair) for path, pair in zip(rows.path, eyes, strict=True)]
+    return faces[::-1]  # the probes, at odd places, are then not of the half that docs/finder.md holds out
+
+
+@pytest.fixture(scope="module")
+def finder(people):
+    return fitted(people[::2])
+
+
+@pytest.fixture(scope="module")
+def strangers(people):
+    return people[1::2]
+
+
+def fitted(portraits, frame=STANDARD, **settings):
+    finder = OccluderFinder(**settings)
+    finder.fit([finder.describe(align(portrait, frame)) for portrait in portraits])
+    return finder
+
+
+def covered(portrait, *occluders, seed=0, noise=0.08):
+    """A probe that carries no mask and has noisy eyes, and its true mask."""
+    rng, image, truth = np.random.default_rng(seed), portrait.image, False
+    for occluder in occluders:
+        image, mask = paint(image, as_occluder(occluder), rng, face=portrait.placement)
+        truth = truth | mask
+    return replace(portrait, image=image).with_eye_noise(noise, rng), truth
+
+
+def overlap(first, second):
+    return (first & second).sum() / (first | second).sum()
+
+
+def median_overlap(finder, portraits, *occluders, frame=STANDARD):
+    probes = [covered(portrait, *occluders, seed=seed) for seed, portrait in enumerate(portraits[:9])]
+    return np.median([overlap(finder.find(align(probe, frame)), truth) for probe, truth in probes])
+
+
+def count_marked(finder, portraits):
+    return sum(finder.find(align(portrait, STANDARD)).any() for portrait in portraits)
+
+
+@pytest.mark.parametrize("fill", [0, 128, 255, "skin", "noise", "stripes"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"name": "eye-band", "jitter": 0.15},
+        {"name": "scarf", "jitter": 0.15},
+        {"place": "random"},
+        {"name": "face-mask"},
+    ],
+    ids=["band", "scarf", "block", "ellipse"],
+)
+def test_finds_occluders_on_misaligned_strangers(finder, strangers, shape, fill):
+    assert median_overlap(finder, strangers, shape | {"fill": fill}) > 0.75
+
+
+def test_finds_a_block_of_picture(finder, strangers):
+    assert median_overlap(finder, strangers, {"fill": "texture", "size": 0.3}) > 0.75
+
+
+def test_finds_two_occluders_at_once(finder, strangers):
+    # The strip of skin between them may be masked too.
+    assert median_overlap(finder, strangers, "sunglasses", {"name": "lower-face", "fill": 230}) > 0.75
+    probe, _ = covered(strangers[0], "sunglasses", {"name": "lower-face", "fill": 230})
+    mask = finder.find(align(probe, STANDARD))
+    assert mask[probe.image == 20].mean() > 0.9
+    assert mask[probe.image == 230].mean() > 0.9
+
+
+def test_finds_an_occluder_of_most_of_the_face(finder, strangers):
+    assert median_overlap(finder, strangers, {"size": 0.6, "fill": 90}) > 0.9
+
+
+def test_a_band_is_masked_to_the_pixel_and_beyond_the_frame(finder, strangers):
+    assert median_overlap(finder, strangers, "eye-band") > 0.97
+
+
+def test_colour_tells_what_grey_cannot(finder, strangers):
+    tinted = [replace(p, image=(p.image[..., None] * np.array([1.0, 0.8, 0.65])).astype(np.uint8)) for p in strangers]
+    patch = {"shape": "ellipse", "fill": "texture", "place": "random"}
+    in_colour = median_overlap(finder, tinted, patch)
+    assert in_colour > max(0.8, median_overlap(finder, strangers, patch) + 0.05)
+    assert count_marked(finder, tinted) <= 1
+
+
+def test_leaves_clean_faces_alone(finder, strangers):
+    assert count_marked(finder, [covered(face, seed=seed)[0] for seed, face in enumerate(strangers)]) <= 1
+
+
+@pytest.mark.parametrize(("gamma", "gain", "shadow"), [(0.6, 1, 1), (1.6, 1, 1), (1, 0.4, 1), (1, 1.1, 0.3)])
+def test_leaves_relit_faces_alone(finder, strangers, gamma, gain, shadow):
+    def relit(portrait):
+        light = gain * np.interp(np.arange(portrait.image.shape[1]), portrait.eyes[:, 0], (shadow, 1))
+        return replace(portrait, image=np.clip(255 * (portrait.image / 255) ** gamma * light, 0, 255).astype(np.uint8))
+
+    assert count_marked(finder, map(relit, strangers)) <= 1
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_few_training_faces_will_do(people, strangers, count):
+    finder = fitted(people[::2][:count])
+    assert median_overlap(finder, strangers, "eye-band") > 0.9
+    assert count_marked(finder, strangers) <= 4
+
+
+@pytest.mark.parametrize("frame", [Frame(32, 40, 14, 12), Frame(128, 128, 50, 40)])
+def test_other_frames(people, strangers, frame):
+    assert median_overlap(fitted(people[::2], frame), strangers, "face-mask", frame=frame) > 0.8
+
+
+def test_aligned_crops(people):
+    def cropped(portrait):
+        shape = (110, 80)
+        return aligned_portrait(warp(portrait.image, compose(portrait.placement, resizing(shape, (64, 64))), shape))
+
+    crops = [cropped(portrait) for portrait in people]
+    finder = fitted(crops[::2])
+    assert median_overlap(finder, crops[1::2], "scarf") > 0.9
+    assert count_marked(finder, crops[1::2]) <= 1
+
+
+@pytest.mark.parametrize("level", [0, 255])
+@pytest.mark.parametrize("shape", [(2, 2), (40, 30), (40, 30, 3)])
+def test_blank_images_give_a_mask_of_their_size(finder, shape, level):
+    blank = aligned_portrait(np.full(shape, level, np.uint8))
+    for each in (finder, fitted([blank])):
+        mask = each.find(align(blank, STANDARD))
+        assert (mask.shape, mask.dtype) == (shape[:2], bool)
+
+
+def test_copies_and_threads_agree(people, strangers):
+    finder = fitted(people[:6])
+    faces = [align(covered(portrait, "sunglasses")[0], STANDARD) for portrait in strangers[:6]]
+    unused = pickle.loads(pickle.dumps(finder))
+    expected = [finder.find(face) for face in faces]
+    for other in (unused, copy.deepcopy(finder)):
+        with ThreadPoolExecutor(3) as threads:
+            assert all(map(np.array_equal, threads.map(other.find, faces), expected))
+
+
+def test_fitting_again_forgets_the_first_faces(people, finder):
+    noise = np.random.default_rng(0).integers(0, 256, (3, SIDE, SIDE), np.uint8)
+    again, face = OccluderFinder(), align(covered(people[1], "sunglasses")[0], STANDARD)
+    again.fit(list(noise))
+    assert not np.array_equal(again.find(face), finder.find(face))
+    again.fit([again.describe(align(portrait, STANDARD)) for portrait in people[::2]])
+    assert np.array_equal(again.find(face), finder.find(face))
+
+
+def test_threshold_and_margin(people):
+    face = align(covered(people[1], "eye-band", noise=0)[0], STANDARD)
+    tight, wide, none = (fitted(people[::4], **s).find(face) for s in ({}, {"margin": 3}, {"threshold": 50}))
+    scale = np.hypot(*face.to_image[:, 0])
+    assert (wide >= tight).all()
+    assert (wide.sum() - tight.sum()) / wide.shape[1] == pytest.approx(2 * 3 * scale, abs=2)
+    assert not none.any()
+
+
+@pytest.mark.parametrize("settings", [{"threshold": 0}, {"threshold": np.nan}, {"margin": -1}, {"margin": 17}])
+def test_bad_settings(settings):
+    with pytest.raises(InputError, match=f"finder.{next(iter(settings))}"):
+        OccluderFinder(**settings)
+
+
+def test_no_training_faces():
+    with pytest.raises(InputError, match="at least one"):
+        OccluderFinder().fit([])
+
+
+def test_registration_undoes_a_planted_pose(finder):
+    greys = [grey.astype(np.float32) for grey in finder.training_]
+    mean, eyes = np.mean(greys, axis=0), STANDARD.eyes + MARGIN
+    planted = cv2.getRotationMatrix2D(tuple(eyes.mean(axis=0)), 7, 1.12) + np.array([[0, 0, 2], [0, 0, -3]])
+    moved = cv2.warpAffine(mean, planted, mean.shape, borderMode=cv2.BORDER_REPLICATE)
+    assert np.abs(apply(Registration(greys).pose(moved), eyes) - apply(planted, eyes)).max() < 1.5
+
+
+def test_real_sunglasses(shared):
+    root = shared / "faces" / "cmu"
+    rows = read_samples(root, "cmu").query("expression == 'neutral'")
+    faces = {"open": [], "sunglasses": []}
+    for path, eyes in zip(rows.path[:20], rows.eyes, strict=False):
+        image = read_image(root / path)
+        faces[eyes].append(cut_portrait(image, detect(image).eyes))
+    finder = fitted(faces["open"])
+    masks = [warp(finder.find(align(p, STANDARD)).astype(float), p.placement, (64, 64)) for p in faces["sunglasses"]]
+    assert min(mask[13:20, 15:49].mean() for mask in masks) > 0.5
+    assert np.median([mask[36:, 16:48].mean() for mask in masks]) == 0
