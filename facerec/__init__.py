@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from facerec.api import ablate, load_run, run, write_report
     from facerec.deocclusion.alm import vrpca
     from facerec.deocclusion.base import Deoccluder
-    from facerec.deocclusion.restore import deocclude
     from facerec.recognition.base import Matcher
     from facerec.recognition.estimator import Recognizer
+    from facerec.study.retouching.arrays import deocclude
 
 __version__ = VERSION
 __all__ = [
@@ -33,7 +33,7 @@ _HOMES = {
     "Deoccluder": "deocclusion.base",
     "Matcher": "recognition.base",
     "Recognizer": "recognition.estimator",
-    "deocclude": "deocclusion.restore",
+    "deocclude": "study.retouching.arrays",
     "vrpca": "deocclusion.alm",
 }
 

@@ -33,6 +33,7 @@ for command in (
     folders.check,
     folders.annotate,
     folders.fetch,
+    photos.deocclude,
     photos.identify,
 ):
     app.command()(command)

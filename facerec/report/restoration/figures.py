@@ -78,9 +78,10 @@ def _draw_series(run: RestorationRun, experiment: str, key: str, part: str, axes
     if not numeric:
         axes.set_xticks(places, x)
     values = np.array([curve.y for curve in curves])
-    if part == "occluded" and values.max() > 3 * values.min() > 0:
+    if part == "unoccluded":  # its panel lies under the other, so one legend serves both
+        add_legend(axes)
+    elif values.max() > 3 * values.min() > 0:
         _logarithmic(axes)
-    add_legend(axes)
 
 
 def _logarithmic(axes: Axes) -> None:
@@ -122,4 +123,5 @@ def _draw_faces(headings: Sequence[str], rows: Sequence[tuple[str, list[np.ndarr
     axes.set_anchor("C")
     axes.set_axis_off()
     for column, heading in enumerate(headings):
-        axes.text((column + 0.5) * (tiles[1] + 2), -4, legible(heading, 12), ha="center", va="bottom", size=6.5)
+        label = "\n".join(legible(word, 11, 1) for word in heading.replace("-", "- ").split()[:2])
+        axes.text((column + 0.5) * (tiles[1] + 2), -4, label, ha="center", va="bottom", size=6.5)

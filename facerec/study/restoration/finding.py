@@ -41,9 +41,9 @@ def _headline(run: "RestorationRun", ranked: dict[str, list[str]]) -> str:
     if not all(paired_ratio(run.restorations, name, *order[:2])[2] < 1 for name, order in ranked.items()):
         return f"{best} has the least error on the occluded part, but is not clearly ahead on every set"
     if best == run.reference:
-        return f"{best} restores the occluded part best"
+        return f"{best} restores the occluded part best on average"
     ratios = run.summary.loc[run.summary["deocclusion"] == best, "ratio"]
-    return f"{best} restores the occluded part best, with {_span(ratios, 2)} of {run.reference}'s mean squared error"
+    return f"{best} restores the occluded part best on average, with {_span(ratios, 2)} of {run.reference}'s mean squared error"
 
 
 def _span(values: Iterable[float], digits: int) -> str:
@@ -86,4 +86,5 @@ def _extremes(run: "RestorationRun", method: str, key: str) -> str:
     values = run.record["series"][key]
     own = run.errors[(run.errors["deocclusion"] == method) & run.errors["condition"].isin(values)]
     errors = own.groupby("condition", sort=False)["occluded_mse"].mean() ** 0.5
-    return f"runs from {errors.min():.1f} ({values[errors.idxmin()]}) to {errors.max():.1f} ({values[errors.idxmax()]})"
+    least, most = (f"{errors[name]:.1f} at {values[name]}" for name in (errors.idxmin(), errors.idxmax()))
+    return f"runs from {least} to {most}"

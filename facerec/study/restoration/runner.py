@@ -23,7 +23,7 @@ from facerec.study.survey import Survey
 from facerec.study.workers import Workers
 
 _RESTORATIONS_A_UNIT = 120  # a few seconds' work, beside which fitting the method again counts for little
-_SHOWN_A_SERIES = 3
+_SHOWN_A_SERIES = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""`facerec deocclude`: restoring single photos."""
