@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 Folder = str | os.PathLike[str]
 
 RUNS_FOLDER = Path("facerec-runs")
-AUTO = "auto"
-"""As ``out``: a folder under ``facerec-runs`` that is named after the run."""
+AUTO = RUNS_FOLDER / "NAME-DIGEST"
+"""As ``out``, this very object stands for a folder that is named after the run."""
 
 
 def run(

@@ -49,6 +49,8 @@ class Sighting:
     faces: int = 1
     label_dropped: bool = False
     problem: str = ""
+    empty_mask: bool = False
+    """Whether it has a mask file that marks nothing near the face."""
 
 
 def look_at_all(reading: Reading, sources: Sequence[Source]) -> list[Sighting]:

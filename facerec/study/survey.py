@@ -93,7 +93,8 @@ class Survey:
 
     def add(self, label: int, sighting: Sighting) -> None:
         """Record one sample."""
-        self.sightings[label] = replace(sighting, portrait=None)
+        mask = sighting.portrait and sighting.portrait.mask
+        self.sightings[label] = replace(sighting, portrait=None, empty_mask=mask is not None and not mask.any())
         if sighting.portrait is not None:
             self._places[label] = self._shelf.seek(0, 2)
             pickle.dump(sighting.portrait, self._shelf, pickle.HIGHEST_PROTOCOL)
@@ -145,6 +146,7 @@ class Survey:
         remarks = {
             "Several faces were found, and the largest was taken, in": lambda seen: seen.faces > 1,
             "The labelled eyes were impossible, and were located instead, in": lambda seen: seen.label_dropped,
+            "The mask file is empty, so the face counts as unoccluded, for": lambda seen: seen.empty_mask,
         }
         found = {
             remark: [self.paths[label] for label, seen in self.sightings.items() if applies(seen)]

@@ -109,6 +109,10 @@ def start_workers(jobs: int | None = None, scheduler: str | None = None, preload
         if scheduler is not None:
             yield _connect(scheduler, stack)
         elif count == 1:
+            import cv2
+
+            stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
             yield Workers()
         else:
             from loky import ProcessPoolExecutor

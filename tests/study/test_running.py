@@ -189,3 +189,12 @@ def test_a_saved_run_opens_with_its_data_gone(folder, tmp_path):
     assert saved.record == result.record
     assert len(saved.examples) == 8
     json.loads((tmp_path / "out/run.json").read_bytes(), parse_constant=pytest.fail)
+
+
+def test_an_empty_mask_file_is_noted_and_a_full_one_is_a_miss(folder):
+    for row, level in (1, 0), (2, 255):
+        Image.new("L", (92, 112), level).save(folder.root / f"mask{level}.png")
+        folder.rows[row]["mask"] = f"mask{level}.png"
+    result = run(folder.save(CLEAN), deocclusion="vrpca")
+    assert any("mask file is empty" in note and "s1/2.png" in note for note in result.record["notes"])
+    assert result.predictions["failure"][:2].tolist() == ["", "the mask hides the whole face"]
