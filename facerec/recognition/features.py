@@ -9,7 +9,7 @@ BLOCK = 8
 FLAT = 1e-3
 """A block whose balanced coefficients are shorter than this, a few hundredths of a grey level, holds only round-off."""
 
-MOST_HIDDEN = 0.5
+MOST_HIDDEN = 0.25
 """The share of a block that may be occluded before the block is left out."""
 
 
@@ -58,5 +58,6 @@ def normalize(coefficients: np.ndarray, deviations: np.ndarray) -> np.ndarray:
 
 
 def visible_blocks(hidden: np.ndarray) -> np.ndarray:
-    """Which blocks an (h, w) mask leaves to be trusted."""
-    return split_blocks(hidden).mean(axis=-1) <= MOST_HIDDEN
+    """Which blocks an (h, w) mask leaves to be trusted. Rows and columns that fill no block do not count."""
+    height, width = (side - side % BLOCK for side in hidden.shape)
+    return split_blocks(hidden[:height, :width]).mean(axis=-1) <= MOST_HIDDEN

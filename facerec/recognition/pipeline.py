@@ -10,6 +10,7 @@ from facerec.alignment.face import Face, align
 from facerec.alignment.frame import apply
 from facerec.alignment.locate import detect
 from facerec.alignment.portrait import Portrait
+from facerec.alignment.search import coarse_grid
 from facerec.deocclusion.base import Deoccluder
 from facerec.errors import InputError
 from facerec.recognition.base import Matcher, Query
@@ -81,27 +82,37 @@ class Pipeline:
         return matches
 
     def _prepare(self, probe: Probe) -> Match:
-        method = self.method
-        portrait = probe.portrait
-        if portrait is not None and method.alignment == "detected":
-            given = portrait
-            portrait = probe.once("detected", lambda: with_detected_eyes(given))
-        if portrait is None:
+        """Take every step before the distances, or fail."""
+        if (portrait := self._portrait(probe)) is None:
             return self._failed(NO_FACE)
         mask, source = self._mask(probe, portrait)
-        seen = method.key("finder", "training") if source == "auto" and mask is not None else method.key()
-        seen = (*seen, source if mask is not None else "")
-        face = self._align(probe, portrait, mask, seen)
+        face = self._align(probe, portrait, mask, source)
         if face.hidden is not None and not visible_blocks(face.hidden).any():
             return self._failed(ALL_HIDDEN, source)
         query, on_edge = Query(face), False
-        if "search" in method.parts:
-            query = probe.once((method.alignment, seen, method.key("search", "dct")), lambda: self._search(face))
-            on_edge = query.found is not None and method.parts["search"].on_edge(query.found.best_pose)
-        return Match(_NOT_YET, replace(self._fill(query), guessed=source == "auto"), source, on_edge)
+        if (window := self.method.parts.get("search")) is not None:
+            key = (self.method.alignment, self._face_key(mask, source), self.method.key("search", "dct"))
+            query = probe.once(key, lambda: self._search(face))
+            on_edge = query.found is not None and window.on_edge(query.found.best_pose)
+        if (filled := self._fill(query)) is None:
+            return self._failed(ALL_HIDDEN, source)
+        return Match(_NOT_YET, replace(filled, guessed=True) if source == "auto" else filled, source, on_edge)
 
-    def _align(self, probe: Probe, portrait: Portrait, mask: np.ndarray | None, seen: Hashable) -> Face:
-        return probe.once(seen, lambda: align(portrait.masked(mask), self.method.parts["frame"]))
+    def _portrait(self, probe: Probe) -> Portrait | None:
+        """The probe with the eyes that this alignment starts from."""
+        if (given := probe.portrait) is None or self.method.alignment != "detected":
+            return given
+        return probe.once("detected", lambda: with_detected_eyes(given))
+
+    def _align(self, probe: Probe, portrait: Portrait, mask: np.ndarray | None = None, source: str = "") -> Face:
+        frame = self.method.parts["frame"]
+        return probe.once(self._face_key(mask, source), lambda: align(portrait.masked(mask), frame))
+
+    def _face_key(self, mask: np.ndarray | None, source: str) -> Hashable:
+        """Equal for two methods if they align a probe alike, under the same mask."""
+        if mask is None:
+            return "unmasked", self.method.key()
+        return source, self.method.key("finder", "training") if source == "auto" else self.method.key()
 
     def _mask(self, probe: Probe, portrait: Portrait) -> tuple[np.ndarray | None, str]:
         """The mask to go by, if the method needs one and anything is occluded, and where it is from."""
@@ -109,7 +120,7 @@ class Pipeline:
             return None, ""
         if self.method.mask == "given" and portrait.mask is not None:
             return (portrait.mask, "given") if portrait.mask.any() else (None, "")
-        unmasked = self._align(probe, portrait, None, (*self.method.key(), ""))
+        unmasked = self._align(probe, portrait)
         mask = probe.once(self.method.key("finder", "training"), lambda: finder.find(unmasked))
         return (mask if mask.any() else None), "auto"
 
@@ -119,16 +130,26 @@ class Pipeline:
 
         assert self.dct is not None
         window = self.method.parts["search"]
-        score = self.dct.scorer(Canvas(face, window.radius), self.dct.blocks(face))
+        canvas, blocks = Canvas(face, window.radius), self.dct.blocks(face)
+        if face.hidden is not None:
+            # Which blocks the occluder spoils depends on the pose, so a first look at the visible ones settles that.
+            nearer = self.dct.blocks(face.moved(self.dct.scorer(canvas, blocks)(coarse_grid(window.radius)).best_pose))
+            blocks = nearer if nearer.any() else blocks
+        score = self.dct.scorer(canvas, blocks)
         found = window.exhaustive(score) if self.method.alignment == "exhaustive" else window.search(score)
         return Query(face.moved(found.best_pose), found, face)
 
-    def _fill(self, query: Query) -> Query:
-        """Deocclude once, at the best pose. The filled face is then matched whole, with no second search."""
+    def _fill(self, query: Query) -> Query | None:
+        """Deocclude once, at the best pose. The filled face is then matched whole, with no second search.
+
+        None if that pose has left nothing visible to restore from.
+        """
         face = query.face
         if self.deoccluder is None or (face.hidden is None and self.deoccluder.uses_mask):
             return query
         hidden = np.zeros(face.frame.shape, bool) if face.hidden is None else face.hidden
+        if hidden.all():
+            return None
         return Query(replace(face, fill=self.deoccluder.restore(face.crop, hidden)), given=query.given)
 
     def _failed(self, failure: str, mask_source: str = "") -> Match:

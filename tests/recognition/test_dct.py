@@ -98,7 +98,7 @@ def test_eight_bit_ranking_finds_the_true_least_distance(seed, length):
 def test_each_gallery_image_keeps_its_own_least_distance(masked):
     gallery, probe = crops(range(1, 7), [1]), crops([2], [3])
     mask = np.zeros((1, 64, 64), bool)
-    mask[:, 32:] = masked
+    mask[:, 34:] = masked  # at the best pose too, this spoils the lower four rows of blocks and no other
     table, _ = plain.search(smooth_over(probe[0], mask[0]), STANDARD.eyes, gallery, 2, slice(32 if masked else 64))
     assert len(set(table.argmin(axis=0))) > 2
     model = on_crops(gallery, "exhaustive", deocclusion="ignore", settings={"search.radius": 2})
