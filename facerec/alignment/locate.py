@@ -1,5 +1,7 @@
 """Finding a face and its eyes with dlib."""
 
+import copy
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +20,8 @@ _MOST_PIXELS = 50e6
 _DOUBTFUL_SCORE = -0.8  # sunglasses and scarves bring the detector's score down to here
 _DOUBTFUL_SIDE = 800  # in larger pictures, clutter scores as high as that
 _MARGIN = 24  # lets the detector's window overhang a tight crop
+
+_this_thread = threading.local()
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +91,15 @@ def _scan(image: np.ndarray, scale: float, least_score: float) -> tuple[list[np.
     return [apply(resizing(shape, image.shape), box) for box in corners], list(scores)
 
 
-@cache
 def _detector() -> Any:
+    """One for each thread: a detector keeps the picture that it is scanning, and lets other threads run meanwhile."""
+    if not hasattr(_this_thread, "detector"):
+        _this_thread.detector = copy.deepcopy(_unused_detector())  # a hundred times quicker than making one
+    return _this_thread.detector
+
+
+@cache
+def _unused_detector() -> Any:
     import dlib
 
     return dlib.get_frontal_face_detector()

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -54,3 +56,10 @@ def test_a_planted_convention_is_learned_and_given_to_other_faces():
     for image, eyes in zip(images[:-1], labels[:-1], strict=True):
         convention.add(cut_portrait(image, eyes))
     assert convention.adopt(cut_portrait(images[-1], located[-1])).eyes == pytest.approx(labels[-1], abs=0.3)
+
+
+def test_threads_find_the_eyes_that_one_alone_finds():
+    images, _, alone = photos(range(1, 9), [2])
+    with ThreadPoolExecutor(4) as pool:
+        together = [found.eyes for found in pool.map(detect, images * 8)]
+    assert np.array_equal(together, np.tile(alone, (8, 1, 1)))
