@@ -17,6 +17,12 @@ MOST_FACES = 40
 _FEWEST_FACES = 3
 _FARTHEST = 8.0  # pixels of the frame; further from the labels than this, dlib has found something else
 
+UNRECONCILED = (
+    "Some eyes are labelled and the others located, and too few gallery or training faces are labelled to learn how "
+    "the two conventions differ. That can cost `fixed` over ten points. Label the gallery too, or use the alignment "
+    "`search` or `detected`."
+)
+
 
 class Convention:
     """Where labels lie relative to dlib's eyes, learned from labelled faces that are not probes."""

@@ -65,11 +65,10 @@ class Deoccluder(ABC):
         given = np.zeros(size, bool) if masks is None else real_array(masks, "the masks")
         if given.shape not in (size, (1, *size), (len(faces), *size)):
             raise InputError(f"The masks have shape {given.shape}. Give one of {size}, or {(len(faces), *size)}.")
-        if given.dtype != bool and not any(np.isin(given, (0, on)).all() for on in (1, WHITE)):
-            raise InputError("A mask holds True and False, 0 and 1, or 0 and 255. Threshold it first.")
+        given = boolean_mask(given)
         if self.uses_mask and given.all(axis=(-2, -1)).any():
             raise InputError("A mask covers the whole face, so there is nothing to restore from. True means occluded.")
-        return np.broadcast_to(given.astype(bool), (len(faces), *size))
+        return np.broadcast_to(given, (len(faces), *size))
 
     def _restore(self, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
         if not np.isfinite(face[~mask]).all():
@@ -116,6 +115,13 @@ def real_array(values: ArrayLike, what: str) -> np.ndarray:
     if array.dtype.kind not in "buif":
         raise InputError(f"Expected real numbers for {what}, not values of type {array.dtype}.")
     return array
+
+
+def boolean_mask(values: np.ndarray) -> np.ndarray:
+    """A mask as bool, without a copy where it is one."""
+    if values.dtype != bool and not any(np.isin(values, (0, on)).all() for on in (1, WHITE)):
+        raise InputError("A mask holds True and False, 0 and 1, or 0 and 255. Threshold it first.")
+    return values.astype(bool, copy=False)
 
 
 def check_setting(method: Deoccluder, name: str, least: float, most: float, *, whole: bool = False) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from facerec.alignment.convention import Convention
+from facerec.alignment.convention import UNRECONCILED, Convention
 from facerec.alignment.locate import detect
 from facerec.alignment.portrait import Portrait, aligned_portrait, check_eyes, cut_portrait
 from facerec.cores import one_blas_thread, worker_count
@@ -19,12 +19,13 @@ from facerec.deocclusion.base import Deoccluder
 from facerec.errors import FacerecWarning, InputError, raise_problems
 from facerec.recognition.base import Matcher
 from facerec.recognition.enrolment import Description, describe, enrol
-from facerec.recognition.inputs import as_eyes, as_image, as_mask, one_each
+from facerec.recognition.inputs import as_eyes, as_image, as_mask, by_position, one_each
 from facerec.recognition.pipeline import NO_FACE, Match, Probe
 from facerec.recognition.settings import Method, Parts, by_part, settings_of
 
 Images = Sequence[ArrayLike] | np.ndarray
 Result = TypeVar("Result")
+_Set = tuple[Sequence[ArrayLike], list[np.ndarray | None]]  # images, and the eyes of each
 
 _BATCH = 32
 
@@ -80,17 +81,21 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Enrol a gallery. The parts learn from it too, unless there is a separate training set."""
         method = self._method()
-        self.subjects_ = np.asarray(one_each(subjects, len(images), "subjects"))
-        self.classes_ = np.unique(self.subjects_)
-        self.convention_ = Convention()
-        gallery = training = self._describe(images, eyes, method, "Gallery")
-        training_subjects = self.subjects_
+        enrolled = training_subjects = np.asarray(one_each(subjects, len(images), "subjects"))
+        sets = {"Gallery": (by_position(images), as_eyes(eyes, len(images)))}
         if train_images is not None:
-            training = self._describe(train_images, train_eyes, method, "Training")
-            given = np.arange(len(training)) if train_subjects is None else train_subjects
-            training_subjects = np.asarray(one_each(given, len(training), "training subjects"))
+            sets["Training"] = by_position(train_images), as_eyes(train_eyes, len(train_images))
+            given = np.arange(len(train_images)) if train_subjects is None else train_subjects
+            training_subjects = np.asarray(one_each(given, len(train_images), "training subjects"))
+        convention = Convention()
+        described = self._describe(sets, method, convention)
+        gallery, training = described[0], described[-1]
         with one_blas_thread():
-            (self.pipeline_,) = enrol([method], gallery, training, training_subjects, self.seed)
+            (pipeline,) = enrol([method], gallery, training, training_subjects, self.seed)
+        # Only now, so that a fit that fails does not leave new names on an old gallery.
+        self.pipeline_, self.convention_ = pipeline, convention
+        self.eyes_located_ = {pair is None for pair in sets["Gallery"][1]}
+        self.subjects_, self.classes_ = enrolled, np.unique(enrolled)
         return self
 
     def distances(self, images: Images, eyes: ArrayLike | None = None, masks: Images | None = None) -> np.ndarray:
@@ -125,25 +130,30 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         method = parts.method(recognizer, self.alignment, deocclusion, self.mask, settings)
         return replace(method, parts={**method.parts, **own})
 
-    def _describe(self, images: Images, eyes: ArrayLike | None, method: Method, role: str) -> list[Description]:
-        if not len(images):
-            raise InputError(f"{role} images: there are none.")
-        pairs = as_eyes(eyes, len(images))
-        described: dict[int, Description] = {}
-        problems = []
-        for index in sorted(range(len(images)), key=lambda index: pairs[index] is None):  # labels set the convention
+    def _describe(self, sets: Mapping[str, _Set], method: Method, convention: Convention) -> list[list[Description]]:
+        """Describe each set's faces. The labelled ones of all sets go first, to teach the convention."""
+        raise_problems(f"{role} images: there are none." for role, (_, pairs) in sets.items() if not pairs)
+        faces = [(role, index, pair) for role, (_, pairs) in sets.items() for index, pair in enumerate(pairs)]
+        described, problems = {}, []
+        for role, index, pair in sorted(faces, key=lambda face: face[2] is None):
             try:
-                if (portrait := self._portrait(images[index], pairs[index], None)) is None:
-                    raise InputError(f"{NO_FACE.capitalize()}. Give its eyes, or aligned=True for aligned crops.")
-                if pairs[index] is not None and not self.aligned:
-                    self.convention_.add(portrait)
-                described[index] = describe(portrait, [method])
+                portrait = self._enrolled_portrait(sets[role][0][index], pair, convention)
+                described[role, index] = describe(portrait, [method])
             except InputError as error:
                 problems.append(f"{role} image {index}: {error}")
         raise_problems(problems)
-        return [described[index] for index in range(len(images))]
+        return [[described[role, index] for index in range(len(pairs))] for role, (_, pairs) in sets.items()]
 
-    def _portrait(self, image: ArrayLike, eyes: np.ndarray | None, mask: ArrayLike | None) -> Portrait | None:
+    def _enrolled_portrait(self, image: ArrayLike, eyes: np.ndarray | None, convention: Convention) -> Portrait:
+        if (portrait := self._portrait(image, eyes, None, convention)) is None:
+            raise InputError(f"{NO_FACE.capitalize()}. Give its eyes, or aligned=True for aligned crops.")
+        if eyes is not None and not self.aligned:
+            convention.add(portrait)
+        return portrait
+
+    def _portrait(
+        self, image: ArrayLike, eyes: np.ndarray | None, mask: ArrayLike | None, convention: Convention
+    ) -> Portrait | None:
         occluded = as_mask(mask)
         pixels = as_image(image, occluded)
         if self.aligned:
@@ -151,20 +161,29 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if eyes is not None:
             return cut_portrait(pixels, check_eyes(eyes, pixels), occluded)
         found = detect(pixels)
-        return None if found is None else self.convention_.adopt(cut_portrait(pixels, found.eyes, occluded))
+        return None if found is None else convention.adopt(cut_portrait(pixels, found.eyes, occluded))
+
+    def _mixes_conventions(self, pairs: Sequence[np.ndarray | None]) -> bool:
+        """Whether labelled and located eyes meet with nothing to reconcile them, and no search to make up for it."""
+        if self.aligned or self.alignment != "fixed":
+            return False
+        return len(self.eyes_located_ | {pair is None for pair in pairs}) > 1 and self.convention_.labels is None
 
     def _match(
         self, images: Images, eyes: ArrayLike | None, masks: Images | None, keep: Callable[[Match], Result]
     ) -> list[Result]:
         """Match in batches and keep only a part of each result, so that memory does not grow with the photos."""
         check_is_fitted(self, "pipeline_")
-        pairs, each_mask = as_eyes(eyes, len(images)), one_each(masks, len(images), "masks")
+        photos, pairs = by_position(images), as_eyes(eyes, len(images))
+        each_mask = one_each(masks, len(images), "masks")
+        if self._mixes_conventions(pairs):
+            warnings.warn(UNRECONCILED, FacerecWarning, stacklevel=3)
         threads = worker_count(self.n_jobs)
         size = max(1, min(_BATCH, len(images) // (2 * threads)))
 
         def probe(index: int) -> Probe:
             try:
-                return Probe(self._portrait(images[index], pairs[index], each_mask[index]))
+                return Probe(self._portrait(photos[index], pairs[index], each_mask[index], self.convention_))
             except InputError as error:
                 raise InputError(f"Probe {index}: {error}") from None
 

@@ -1,4 +1,4 @@
-"""Users' arrays as portraits."""
+"""Users' images, masks and eyes, checked and brought to one form."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facerec.deocclusion.base import boolean_mask
 from facerec.errors import InputError
+
+_DARKEST_PHOTO = 2.0  # floats that stay below this are not grey levels
 
 
 def as_image(image: ArrayLike, mask: np.ndarray | None = None) -> np.ndarray:
@@ -29,17 +32,14 @@ def as_image(image: ArrayLike, mask: np.ndarray | None = None) -> np.ndarray:
         raise InputError("Its pixels must lie between 0 and 1, or 0 and 255, with no NaN outside the mask.")
     if pixels.dtype.kind == "f" and trusted.max() <= 1.001:
         white = 1
+    elif pixels.dtype.kind == "f" and trusted.max() < _DARKEST_PHOTO:
+        raise InputError(f"Its pixels reach {trusted.max():.3g}. If they should run from 0 to 1, clip them.")
     return np.rint(np.nan_to_num(values * (255 / white)).clip(0, 255)).astype(np.uint8)
 
 
 def as_mask(mask: ArrayLike | None) -> np.ndarray | None:
     """A mask as bool: True where occluded."""
-    if mask is None:
-        return None
-    values = np.asarray(mask)
-    if values.dtype != bool and not any(np.isin(values, (0, on)).all() for on in (1, 255)):
-        raise InputError("A mask holds True and False, 0 and 1, or 0 and 255. Threshold it first.")
-    return values.astype(bool, copy=False)
+    return None if mask is None else boolean_mask(np.asarray(mask))
 
 
 def as_eyes(eyes: ArrayLike | None, count: int) -> list[np.ndarray | None]:
@@ -63,4 +63,9 @@ def one_each(values: Any, count: int, name: str) -> Sequence[Any]:
         return [None] * count
     if len(values) != count:
         raise InputError(f"There are {count} images and {len(values)} {name}. Give one for each image.")
-    return values
+    return by_position(values)
+
+
+def by_position(values: Any) -> Sequence[Any]:
+    """Values to be indexed by their place. A pandas column would go by its labels, which a shuffle leaves behind."""
+    return values.to_numpy() if hasattr(values, "iloc") else values

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from facerec.alignment.convention import Convention
+from facerec.alignment.convention import UNRECONCILED, Convention
 from facerec.errors import raise_problems
 from facerec.recognition.enrolment import CROP, Description, enrol
 from facerec.recognition.settings import Method
@@ -110,11 +110,7 @@ class Galleries:
                 "convention, as learned from the labelled gallery and training faces."
             )
         else:
-            self.warnings.append(
-                "Some eyes are labelled and the others located, and too few gallery or training faces are labelled to "
-                "learn how the two conventions differ. That can cost `fixed` over ten points. Label the gallery too, "
-                "or use the alignment `search` or `detected`."
-            )
+            self.warnings.append(UNRECONCILED)
 
 
 def describe_faces(

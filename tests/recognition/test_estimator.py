@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import clone
@@ -9,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import facerec
 from facerec.alignment.frame import STANDARD, apply
+from facerec.alignment.search import Window
 from tests.att_faces import occluded, photos
 
 PEOPLE = range(1, 7)
@@ -115,3 +117,60 @@ def test_every_bad_gallery_image_is_named_at_once():
     images = [np.zeros((112, 92), np.uint8), good, np.full((112, 92), np.nan), np.zeros(5)]
     with pytest.raises(facerec.InputError, match=r"(?s)image 0: No face.*image 2: .*NaN.*image 3: .*shape"):
         facerec.Recognizer().fit(images, list("abcd"))
+
+
+def test_shuffled_pandas_columns_are_read_by_position(model, probes):
+    def column(values):
+        return pd.Series(list(values), index=range(len(values))[::-1])
+
+    images, subjects, eyes = photos(PEOPLE, [1])
+    twin = clone(model).fit(column(images), column(subjects), eyes)
+    assert np.array_equal(twin.distances(column(probes[0]), probes[1], column(probes[2])), model.distances(*probes))
+
+
+def test_a_fit_that_fails_leaves_the_earlier_one_whole():
+    images, subjects, eyes = photos([1, 2], [1])
+    model = facerec.Recognizer(alignment="fixed").fit(images, subjects, eyes)
+    with pytest.raises(facerec.InputError, match="off the"):
+        model.fit(images, ["x", "y"], eyes + 500)
+    assert model.predict(images, eyes).tolist() == subjects
+
+
+def test_a_located_gallery_and_its_probes_both_take_the_convention_of_labelled_training_faces():
+    others, _, located = photos(PEOPLE, [1])
+    labels = np.array([apply(STANDARD.to_image(eyes), STANDARD.eyes - [0, 3]) for eyes in located])
+    images, subjects, _ = photos([7, 8], [1])
+    model = facerec.Recognizer(alignment="fixed").fit(images, subjects, train_images=others, train_eyes=labels)
+    assert model.distances(images).diagonal().tolist() == [0, 0]
+
+
+def test_floats_that_overshoot_white_are_not_taken_for_a_black_photo(model, probes):
+    images, eyes, _ = probes
+    with pytest.raises(facerec.InputError, match=r"reach 1\.05.*clip"):
+        model.predict([1.05 * (images[0] / images[0].max())], eyes[:1])
+
+
+def test_a_probe_whose_best_pose_shows_nothing_to_restore_from_is_a_miss(monkeypatch):
+    images, subjects, eyes = photos([1, 2], [1])
+    covered, masks = occluded(images, eyes, {"box": (0, 0, 63, 55)})
+    model = facerec.Recognizer(deocclusion="masked-pca").fit(images, subjects, eyes)
+    monkeypatch.setattr(Window, "search", lambda _, score: score(np.array([[0, 0, 0, 0]])))
+    assert None not in model.predict(covered, eyes, masks).tolist()
+    monkeypatch.setattr(Window, "search", lambda _, score: score(np.array([[4, -4, -4, -4]])))
+    with pytest.warns(facerec.FacerecWarning, match="hides the whole face"):
+        assert model.predict(covered, eyes, masks).tolist() == [None, None]
+
+
+def test_a_masked_probe_needs_no_frame_of_whole_blocks_without_the_dct():
+    images, subjects, eyes = photos(PEOPLE, [1])
+    model = facerec.Recognizer("eigenfaces", alignment="fixed", deocclusion="ignore", settings={"frame.width": 60})
+    covered, masks = occluded(images, eyes, "eye-band")
+    assert model.fit(images, subjects, eyes).predict(covered, eyes, masks).tolist() == subjects
+
+
+def test_labels_on_the_probes_alone_are_warned_of():
+    images, subjects, eyes = photos([1, 2], [1])
+    model = facerec.Recognizer(alignment="fixed").fit(images, subjects)
+    assert model.predict(images).tolist() == subjects
+    with pytest.warns(facerec.FacerecWarning, match="two conventions"):
+        model.predict(images, eyes)
