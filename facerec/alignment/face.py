@@ -22,17 +22,23 @@ class Face:
     """The transform from the frame to ``surface``."""
     fill: np.ndarray | None = None
     """A deoccluder's restoration of the crop. A face that has one hides nothing."""
+    hides_like: "Face | None" = None
+    """Another pose, whose hidden part of the frame counts in place of what the mask touches at this one."""
 
     @cached_property
     def crop(self) -> np.ndarray:
-        """The aligned grey face: float32 grey levels, of the frame's shape."""
-        return warp(self.surface, self.to_surface, self.frame.shape) if self.fill is None else self.fill
+        """The aligned grey face: float32 grey levels, of the frame's shape. Methods share it, so it is read-only."""
+        crop = warp(self.surface, self.to_surface, self.frame.shape) if self.fill is None else self.fill
+        crop.setflags(write=False)
+        return crop
 
     @cached_property
     def hidden(self) -> np.ndarray | None:
         """Which pixels of ``crop`` the mask touches; None if there are none."""
         if self.portrait.mask is None or self.fill is not None:
             return None
+        if self.hides_like is not None:
+            return self.hides_like.hidden
         cover = resize(self.portrait.mask.astype(np.float32), self.surface.shape)
         hidden = warp(cover, self.to_surface, self.frame.shape) > 0.25
         return hidden if hidden.any() else None
@@ -56,12 +62,6 @@ class Face:
         """The face with its eyes moved by (left x, left y, right x, right y), in pixels of the frame."""
         step = self.frame.to_image(self.frame.eyes + pose.reshape(2, 2))
         return Face(self.portrait, self.frame, self.surface, compose(self.to_surface, step))
-
-    def hiding(self, hidden: np.ndarray | None) -> "Face":
-        """The same face, with this part of the frame counted as hidden in place of what its mask touches."""
-        face = replace(self)
-        face.__dict__["hidden"] = hidden  # where `cached_property` keeps it
-        return face
 
     def masked(self, mask: np.ndarray | None) -> "Face":
         """The same pose with another mask, given in pixels of the portrait's image."""

@@ -1,7 +1,7 @@
 """What every recognizer is: fitted on training faces and a gallery, it measures a probe against the gallery."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -58,4 +58,4 @@ class Matcher:
             return [query.face]
         poses = np.unique(query.found.leading_poses(self.poses), axis=0)
         # Each pose leaves out the same part of the frame, or the one that hides most would win.
-        return [query.given.moved(pose).hiding(query.face.hidden) for pose in poses]
+        return [replace(query.given.moved(pose), hides_like=query.face) for pose in poses]

@@ -1,7 +1,8 @@
 """Enrolment: from gallery and training portraits to fitted pipelines, with shared work done once."""
 
 import copy
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,43 +42,56 @@ def enrol(
     seed: int,
 ) -> list[Pipeline]:
     """Fit a pipeline for each method. Methods that have a part alike share one fitted copy of it."""
-    fitted: dict[Hashable, Any] = {}
+    for key in {method.key(CROP) for method in methods}:
+        for description in gallery if training is gallery else (*gallery, *training):
+            description[key].setflags(write=False)  # a crop that came from a worker is writeable again
+    enrolment = _Enrolment(gallery, training, training_subjects, seed)
+    return [enrolment.pipeline(method) for method in methods]
 
-    def part(method: Method, name: str, fit: Callable[[Any, Method, str], object]) -> Any:
-        if name not in method.parts:
-            return None
-        key = method.key(name) if fit is fit_matcher else method.key(name, "training")
-        if key not in fitted:
-            fitted[key] = copy.deepcopy(method.parts[name])
-            fit(fitted[key], method, name)
-        return fitted[key]
 
-    def fit_matcher(matcher: Any, method: Method, name: str) -> None:
-        key = method.key(CROP if name == "dct" else name)
-        enrolled = [face[key] for face in gallery]
-        matcher.fit(enrolled, enrolled if training is gallery else [face[key] for face in training], training_subjects)
+@dataclass
+class _Enrolment:
+    """One gallery with its training faces, and the parts that have been fitted on them."""
 
-    def drawn(method: Method, name: str) -> list[Any]:
-        chosen = np.sort(np.random.default_rng(seed).permutation(len(training))[: method.parts["training"].faces])
-        return [training[i][method.key(name)] for i in chosen]
+    gallery: Sequence[Description]
+    training: Sequence[Description]
+    training_subjects: np.ndarray
+    seed: int
+    fitted: dict[Hashable, Any] = field(default_factory=dict)
 
-    def fit_deoccluder(deoccluder: Any, method: Method, _: str) -> None:
-        deoccluder.fit(np.array(drawn(method, CROP)))
-
-    def fit_finder(finder: Any, method: Method, name: str) -> None:
-        finder.fit(drawn(method, name))
-
-    return [
-        Pipeline(
+    def pipeline(self, method: Method) -> Pipeline:
+        return Pipeline(
             method,
-            len(gallery),
-            matcher=part(method, method.recognizer, fit_matcher),
-            dct=part(method, "dct", fit_matcher),
-            deoccluder=None if method.deocclusion in UNFILLED else part(method, method.deocclusion, fit_deoccluder),
-            finder=part(method, "finder", fit_finder),
+            len(self.gallery),
+            matcher=self._matcher(method, method.recognizer, described_as=method.recognizer),
+            dct=self._matcher(method, "dct", described_as=CROP) if "dct" in method.parts else None,
+            deoccluder=None if method.deocclusion in UNFILLED else self._learner(method, method.deocclusion, CROP),
+            finder=self._learner(method, "finder", described_as="finder") if "finder" in method.parts else None,
         )
-        for method in methods
-    ]
+
+    def _matcher(self, method: Method, name: str, described_as: str) -> Any:
+        """A recognizer, fitted on the gallery and all the training faces."""
+        if (key := method.key(name)) not in self.fitted:
+            entry = method.key(described_as)
+            gallery = [face[entry] for face in self.gallery]
+            training = gallery if self.training is self.gallery else [face[entry] for face in self.training]
+            self.fitted[key] = _fitted_copy(method.parts[name], gallery, training, self.training_subjects)
+        return self.fitted[key]
+
+    def _learner(self, method: Method, name: str, described_as: str) -> Any:
+        """A deoccluder or the finder, fitted on training faces that are drawn by the seed."""
+        if (key := method.key(name, "training")) not in self.fitted:
+            lots = np.random.default_rng(self.seed).permutation(len(self.training))
+            drawn = np.sort(lots[: method.parts["training"].faces])
+            faces = np.array([self.training[i][method.key(described_as)] for i in drawn])
+            self.fitted[key] = _fitted_copy(method.parts[name], faces)
+        return self.fitted[key]
+
+
+def _fitted_copy(part: Any, *faces: Any) -> Any:
+    fitted = copy.deepcopy(part)
+    fitted.fit(*faces)
+    return fitted
 
 
 def _as_seen(portrait: Portrait, method: Method) -> Portrait:

@@ -54,7 +54,7 @@ class Method:
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        return {name: f"{name} {part!r}" for name, part in self.parts.items()}
+        return {name: f"{name} {settings_of(part)}" for name, part in self.parts.items()}
 
 
 class Parts:

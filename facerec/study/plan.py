@@ -12,7 +12,7 @@ import numpy as np
 
 from facerec.recognition.settings import Method, Parts
 from facerec.study.cells import Cell, cells
-from facerec.study.plugins import class_digest, load_plugins
+from facerec.study.plugins import identity, load_plugins
 from facerec.study.protocol import Protocol
 from facerec.study.schema import noting
 from facerec.study.splits import Split, splits
@@ -68,7 +68,7 @@ class Plan:
 def run_digest(protocol: Any, plugins: Mapping[str, type], data: DataSet) -> str:
     """What identifies a run. Where its files happen to lie is no part of that."""
     stated = protocol.model_dump(exclude={"plugins"})
-    code = {name: class_digest(plugin) for name, plugin in plugins.items()}
+    code = {name: identity(plugin) for name, plugin in plugins.items()}
     content = json.dumps([stated, code, data.digest(), versions()], default=str)
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 

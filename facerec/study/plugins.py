@@ -43,11 +43,18 @@ def load_plugins(protocol: "BaseProtocol") -> dict[str, type]:
     return classes
 
 
-def class_digest(plugin: type) -> str:
-    """A digest of the file that defines a plug-in, by which a run knows that it was edited.
+def identity(plugin: type) -> list[str]:
+    """What tells a plug-in from another, and from itself before an edit: its name, its file and those of its bases."""
+    return [plugin.__qualname__, *map(class_digest, plugin.__mro__[:-1])]
 
-    A class from a notebook has no file, and may lean on anything there, so no run of it is taken for an earlier one.
+
+def class_digest(plugin: type) -> str:
+    """A digest of the file that defines a class.
+
+    One that is made in a notebook or by a function may lean on values that no file holds, so its digest is always new.
     """
+    if "<locals>" in plugin.__qualname__:
+        return uuid.uuid4().hex
     try:
         return _digest(Path(inspect.getfile(plugin)))
     except (OSError, TypeError):

@@ -7,7 +7,7 @@ import cloudpickle
 import pytest
 
 from facerec.errors import InputError
-from facerec.study.plugins import class_digest, load_plugins
+from facerec.study.plugins import class_digest, identity, load_plugins
 from facerec.study.protocol import load_protocol
 
 SOURCE = """
@@ -64,3 +64,22 @@ def test_all_broken_plugins_are_named(protocol_with, tmp_path):
 def test_a_reference_needs_a_class(protocol_with):
     with pytest.raises(InputError, match=r"plugins\.mine: Must be \"file\.py:Class\""):
         protocol_with("mine = 'my plugin.py'")
+
+
+def test_classes_from_one_function_are_told_apart():
+    def make(level):
+        class Made:
+            answer = level
+
+        return Made
+
+    assert identity(make(1)) != identity(make(2))
+
+
+def test_an_edit_to_a_base_class_in_another_file_counts(protocol_with, tmp_path):
+    base = load_plugins(protocol_with("mine = 'my plugin.py:Mine'"))["mine"]
+    child = type("Child", (base,), {"__module__": __name__})
+    before = identity(child)
+    assert identity(child) == before
+    (tmp_path / "my plugin.py").write_bytes(SOURCE.replace("21", "22").encode())
+    assert identity(child) != before

@@ -1,6 +1,6 @@
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -198,3 +198,47 @@ def test_an_empty_mask_file_is_noted_and_a_full_one_is_a_miss(folder):
     result = run(folder.save(CLEAN), deocclusion="vrpca")
     assert any("mask file is empty" in note and "s1/2.png" in note for note in result.record["notes"])
     assert result.predictions["failure"][:2].tolist() == ["", "the mask hides the whole face"]
+
+
+def test_another_class_of_the_same_file_is_another_run(folder):
+    source = "from facerec.recognition.lbph import LocalBinaryPatterns as L\nclass A(L): ...\nclass B(L): ..."
+    (folder.root / "mine.py").write_text(source, encoding="utf-8")
+    digests = [
+        run(folder.save(f'{CLEAN}[plugins]\nmine = "mine.py:{name}"'), recognizer="mine", alignment="fixed").record[
+            "digest"
+        ]
+        for name in "AAB"
+    ]
+    assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_setting_that_a_plugin_does_not_print_is_still_swept(folder):
+    @dataclass
+    class Quiet(facerec.Matcher):
+        level: float = field(default=1, repr=False)
+
+        def fit(self, gallery, training, training_subjects):
+            pass
+
+        def distances(self, face):
+            return np.full(4, self.level)
+
+    options = {"recognizer": "mine", "plugins": {"mine": Quiet}, "sweep": {"mine.level": [1, 2]}}
+    assert run(folder, alignment="fixed", **options).predictions["distance"].tolist() == [1] * 8 + [2] * 8
+
+
+@pytest.mark.parametrize(("step", "jobs"), [("fit", 1), ("fit", 2), ("distances", 1)])
+def test_a_plugin_cannot_change_the_crops_that_other_methods_share(folder, step, jobs):
+    @dataclass
+    class InPlace(facerec.Matcher):
+        def fit(self, gallery, training, training_subjects):
+            if step == "fit":
+                gallery[0][:] = 0
+
+        def distances(self, face):
+            if step == "distances":
+                face.crop[:] = 0
+            return np.ones(4)
+
+    with pytest.raises(ValueError, match="read-only"):
+        run(folder, recognizer="mine,dct", alignment="fixed", plugins={"mine": InPlace}, jobs=jobs)
