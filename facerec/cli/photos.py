@@ -130,10 +130,9 @@ def _write(source: Path, result: "Retouched", target: Path) -> None:
 
 
 def _what_was_done(result: "Retouched", found: bool) -> str:
-    rows, columns = (result.mask.any(axis=axis).nonzero()[0] for axis in (1, 0))
-    if not len(rows):
+    if not result.mask.any():
         return "no occluder was found, so it is unchanged. If there is one, mark it with --box."
-    part = f"{result.mask.sum():,} pixels within {columns[0]},{rows[0]},{columns[-1]},{rows[-1]}"
+    part = f"{result.mask.sum():,} pixels within {','.join(map(str, result.box))}"
     return f"found an occluder of {part}, and restored it." if found else f"restored {part}."
 
 

@@ -17,6 +17,7 @@ HEAD = Frame(140, 176, 48.0, 62.0)
 """From the hair to the neck, with the ears."""
 
 _FADE = 5  # pixels of the frame, over which the fill is blurred towards the edge, from where it runs on
+_OVERLAP = 1  # pixels of the frame that are restored beside the mask, to learn how far the fill misses the photo there
 _LEAST_VISIBLE = 0.05  # of the frame
 _MOST_GAIN = 4.0
 _BORDER = np.pad(np.zeros(np.subtract(HEAD.shape, 2), np.uint8), 1, constant_values=1)
@@ -72,9 +73,10 @@ def _in_frame(image: np.ndarray, eyes: np.ndarray) -> np.ndarray:
 
 
 def _unseen(mask: np.ndarray, eyes: np.ndarray) -> np.ndarray:
-    """The pixels of the frame that the mask touches, or that lie off the image."""
+    """The pixels of the frame that are on or next to the mask, or off the image."""
     bordered = np.pad(mask, 1, constant_values=True).astype(np.float32)
-    return warp(bordered, HEAD.to_image(eyes + 1), HEAD.shape) > 0.01
+    touched = warp(bordered, HEAD.to_image(eyes + 1), HEAD.shape) > 0.01
+    return cv2.dilate(touched.view(np.uint8), np.ones((2 * _OVERLAP + 1,) * 2, np.uint8)).view(bool)
 
 
 def _at_training_exposure(fitted: Deoccluder, mean: np.ndarray, crop: np.ndarray, hidden: np.ndarray) -> np.ndarray:
@@ -105,7 +107,8 @@ def _blend(photo: np.ndarray, mask: np.ndarray, restored: np.ndarray, to_photo: 
     trust = np.minimum(inner / _FADE, 1).reshape(*HEAD.shape, *[1] * (photo.ndim - 2))
     blurred = cv2.GaussianBlur(restored, (0, 0), _FADE, borderType=cv2.BORDER_REPLICATE)
     guide = warp(low_pass(trust * restored + (1 - trust) * blurred, shrink), to_frame, mask.shape)
-    filled, share = guide + smooth_over(photo - guide, mask), _share_of_frame(mask, to_frame)
+    beside = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_C, 3) <= max(1, _OVERLAP / 2 / shrink)
+    filled, share = guide + smooth_over(photo - guide, mask | ~beside), _share_of_frame(mask, to_frame)
     if (share[mask] == 1).all():
         return filled
     share = share.reshape(*mask.shape, *[1] * (photo.ndim - 2))

@@ -41,9 +41,7 @@ def _window(result: Retouched) -> tuple[slice, ...]:
     if result.eyes is None or not result.mask.any():
         return np.s_[:, :]
     apart = eye_distance(result.eyes)
-    nose = result.eyes.mean(axis=0)[::-1] + np.array([0.4 * apart, 0])
-    spans = (result.mask.any(axis=axis).nonzero()[0] for axis in (1, 0))
-    return tuple(
-        slice(max(0, min(int(middle - _REACH * apart), span[0])), max(int(middle + _REACH * apart), span[-1] + 1))
-        for middle, span in zip(nose, spans, strict=True)
-    )
+    nose = result.eyes.mean(axis=0) + np.array([0, 0.4 * apart])
+    left, top = np.minimum(nose - _REACH * apart, result.box[:2]).clip(0).astype(int)
+    right, bottom = np.maximum(nose + _REACH * apart, result.box[2:]).astype(int)
+    return np.s_[top : bottom + 1, left : right + 1]

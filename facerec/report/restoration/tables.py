@@ -23,7 +23,7 @@ def _entry(row: Mapping[Any, Any], column: str, digits: int = 1, intervals: bool
 def summary_table(run: RestorationRun) -> Table:
     """Every measure of each method on each experiment, over all conditions."""
     least = run.summary.groupby("experiment")["occluded_mse"].min()
-    entries = {}
+    entries: dict[Any, Entry] = {}
     for row in run.summary.to_dict("records"):
         stubs, is_best = (row["experiment"], row["deocclusion"]), row["occluded_mse"] == least[row["experiment"]]
         for part in PARTS:
@@ -41,7 +41,7 @@ def summary_table(run: RestorationRun) -> Table:
 
 def brief_table(run: RestorationRun, experiment: Mapping[str, Any]) -> Table:
     """One experiment's part of the summary, narrow enough for a terminal."""
-    entries = {}
+    entries: dict[Any, Entry] = {}
     for row in run.summary[run.summary["experiment"] == experiment["name"]].to_dict("records"):
         low, high = row["occluded_mse_low"], row["occluded_mse_high"]
         columns = {

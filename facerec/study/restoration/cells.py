@@ -38,9 +38,9 @@ def build_parts(protocol: Protocol, parts: Parts) -> tuple[Frame, Faces, list[Va
     """The frame, the kind of faces and every deoccluder to run, with all their settings checked."""
     known, chosen = parts.names(Deoccluder), protocol.methods.deocclusion
     problems = [unknown("deoccluder", name, known) for name in chosen if name not in known]
-    settings = {name: {} for name in chosen if name in known} | protocol.settings
+    settings: dict[str, dict[str, Any]] = {name: {} for name in chosen if name in known} | protocol.settings
     settings["frame"] = asdict(PAPER_FRAME) | settings.get("frame", {})
-    built = {"faces": Faces()}
+    built: dict[str, Any] = {"faces": Faces()}
     for name, values in settings.items():
         with noting(problems):
             if name not in (allowed := ["frame", "faces", *known]):
@@ -49,8 +49,7 @@ def build_parts(protocol: Protocol, parts: Parts) -> tuple[Frame, Faces, list[Va
     with noting(problems, "weights"):
         grid = [] if problems else _weight_variants(protocol, parts)
     raise_problems(problems)
-    found: dict[str, Any] = built
-    return found["frame"], found["faces"], [*(Variant(name, found[name]) for name in chosen), *grid]
+    return built["frame"], built["faces"], [*(Variant(name, built[name]) for name in chosen), *grid]
 
 
 def _faces(settings: Mapping[str, Any]) -> Faces:

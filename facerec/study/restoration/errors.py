@@ -33,14 +33,13 @@ def ratio_interval(above: np.ndarray, below: np.ndarray) -> tuple[float, float, 
 
 def errors_by(restorations: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """The mean of the faces' MSEs for each value of the keys, with its root and its PSNR, for both parts."""
-    totals = restorations.assign(count=1).groupby([*keys, "subject"], sort=False)
-    sums = totals[["count", *(f"{part}_mse" for part in PARTS)]].sum()
-    probes = restorations.groupby(list(keys), sort=False)["probe"].nunique()
     rows = []
-    for values, own in sums.groupby(list(keys), sort=False):
-        row = dict(zip(keys, values, strict=True)) | {"probes": probes[values], "subjects": len(own)}
+    for values, own in restorations.groupby(list(keys), sort=False):
+        subjects = pd.factorize(own["subject"])[0]
+        counts = np.bincount(subjects)
+        row = dict(zip(keys, values, strict=True)) | {"probes": own["probe"].nunique(), "subjects": len(counts)}
         for part in PARTS:
-            row |= _measures(part, np.array(ratio_interval(own[f"{part}_mse"].to_numpy(), own["count"].to_numpy())))
+            row |= _measures(part, np.array(ratio_interval(np.bincount(subjects, own[f"{part}_mse"]), counts)))
         rows.append(row)
     return pd.DataFrame(rows)
 

@@ -38,7 +38,8 @@ class AlignedFaces:
 def align_faces(plan: Plan, seen: Survey, workers: Workers, track: Track) -> AlignedFaces:
     """Align every face of a plan from its full-sized image. Only training faces bear on the mean shape."""
     labels, alignment, frame = list(seen.paths), plan.protocol.methods.alignment, plan.frame
-    shape, eyes_in_frame, notes = None, frame.eyes, []
+    shape, eyes_in_frame = None, frame.eyes
+    notes: list[str] = []
     if alignment == BY_EYES:
         points, notes = _eyes(plan, seen)
         if plan.data.reading.aligned:

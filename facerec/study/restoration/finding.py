@@ -40,10 +40,11 @@ def _headline(run: "RestorationRun", ranked: dict[str, list[str]]) -> str:
     (best,) = winners
     if not all(paired_ratio(run.restorations, name, *order[:2])[2] < 1 for name, order in ranked.items()):
         return f"{best} has the least error on the occluded part, but is not clearly ahead on every set"
+    claim = f"{best} restores the occluded part best on average"
     if best == run.reference:
-        return f"{best} restores the occluded part best on average"
+        return claim
     ratios = run.summary.loc[run.summary["deocclusion"] == best, "ratio"]
-    return f"{best} restores the occluded part best on average, with {_span(ratios, 2)} of {run.reference}'s mean squared error"
+    return f"{claim}, with {_span(ratios, 2)} of {run.reference}'s mean squared error"
 
 
 def _span(values: Iterable[float], digits: int) -> str:

@@ -58,7 +58,7 @@ def deocclude(
     retoucher = Retoucher(_portraits(training, training_eyes), deoccluder)
     is_shared = masks is not None and len(masks) > 0 and np.ndim(masks[0]) == 1
     each_mask = [masks] * len(images) if is_shared else one_each(masks, len(images), "masks")
-    each_eyes = as_eyes(np.array([eyes]) if is_single and np.shape(eyes) == (2, 2) else eyes, len(images))
+    each_eyes = as_eyes(np.array([eyes]) if is_single and np.asarray(eyes).shape == (2, 2) else eyes, len(images))
     restored = [_restore(retoucher, *case) for case in zip(images, each_mask, each_eyes, strict=True)]
     return restored[0] if is_single else np.array(restored) if isinstance(faces, np.ndarray) else restored
 

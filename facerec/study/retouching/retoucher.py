@@ -32,6 +32,12 @@ class Retouched:
     mask: np.ndarray
     eyes: np.ndarray | None
 
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """The first and last column and row of the mask: (x0, y0, x1, y1)."""
+        x, y, width, height = cv2.boundingRect(self.mask.astype(np.uint8))
+        return x, y, x + width - 1, y + height - 1
+
 
 class Retoucher:
     """Restores photos from unoccluded training faces. Each part is fitted when it is first needed."""
