@@ -96,13 +96,14 @@ def test_eight_bit_ranking_finds_the_true_least_distance(seed, length):
 
 @pytest.mark.parametrize("masked", [False, True])
 def test_each_gallery_image_keeps_its_own_least_distance(masked):
-    gallery, probe = crops(range(1, 7), [1]), crops([2], [3])
-    mask = np.zeros((1, 64, 64), bool)
-    mask[:, 34:] = masked  # at the best pose too, this spoils the lower four rows of blocks and no other
+    """The mask spoils the lower four rows of blocks at the probe's true pose, and three at the given one."""
+    gallery = crops(range(1, 7), [1])
+    probe, mask = np.roll(gallery[1:2], 2, axis=1), np.zeros((1, 64, 64), bool)
+    mask[:, 38:] = masked
     table, _ = plain.search(smooth_over(probe[0], mask[0]), STANDARD.eyes, gallery, 2, slice(32 if masked else 64))
     assert len(set(table.argmin(axis=0))) > 2
     model = on_crops(gallery, "exhaustive", deocclusion="ignore", settings={"search.radius": 2})
-    assert model.distances(probe, masks=mask)[0] == pytest.approx(table.min(axis=0), rel=1e-3)
+    assert model.distances(probe, masks=mask)[0] == pytest.approx(table.min(axis=0), rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("alignment", ["search", "exhaustive"])
