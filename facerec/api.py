@@ -6,8 +6,8 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from facerec.study.checking import Check
     from facerec.study.plan import Plan
     from facerec.study.results import Run
+    from facerec.study.survey import Survey
 
 Folder = str | os.PathLike[str]
 
@@ -83,7 +84,10 @@ def run(
         raise_problems(plan.problems)
         if out is AUTO:
             out = RUNS_FOLDER / f"{file_stem(chosen.name)}-{plan.digest[:8]}"
-        result = _carry_out(plan, None if out is None else Path(out), workers, track, overwrite, faces)
+        if out is None:
+            result = _run_unsaved(plan, workers, track, faces)
+        else:
+            result = _run_into(Path(out), plan, workers, track, faces, overwrite)
     for message in result.record["warnings"]:
         warnings.warn(message, FacerecWarning, stacklevel=2)
     return result
@@ -164,35 +168,49 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "study"
 
 
-def _carry_out(plan: Plan, out: Path | None, workers: Workers, track: Track, overwrite: bool, faces: bool) -> Run:
-    from facerec import report
-    from facerec.study.output import Checkpoints, Output
-    from facerec.study.results import RUN_FILES
-    from facerec.study.survey import survey
+def _run_unsaved(plan: Plan, workers: Workers, track: Track, faces: bool) -> Run:
+    from facerec.study.output import Checkpoints
 
-    output = out and Output(out, plan.digest, (*RUN_FILES, *report.REPORT_FILES), overwrite)
-    if output:
-        output.check()
-    watch = Stopwatch()
+    with _surveyed(plan, workers, track) as (seen, watch), tempfile.TemporaryDirectory() as scratch:
+        execute = of_task(plan.protocol.task, "runner:execute")
+        return execute(plan, seen, workers, Checkpoints(Path(scratch)), track, watch, faces)
+
+
+def _run_into(out: Path, plan: Plan, workers: Workers, track: Track, faces: bool, overwrite: bool) -> Run:
+    """Run or resume a plan in a folder, or load it if it is finished there. Bad images leave the folder untouched."""
+    from facerec import report
+    from facerec.study.output import Output
+    from facerec.study.results import RUN_FILES
+
+    output = Output(out, plan.digest, (*RUN_FILES, *report.REPORT_FILES), overwrite)
+    output.check()
     with ExitStack() as stack:
-        if output and output.finished:
+        if output.finished:
             stack.enter_context(output.claim())
-            result = _load_finished(output.folder)
+            result = _load_finished(out)
         else:
-            with watch.lap("reading"):
-                seen = stack.enter_context(survey(plan.data, workers, track, near=out))
-            raise_problems(plan.image_problems(seen))
-            if output:
-                checkpoints = stack.enter_context(output.claim())
-            else:
-                checkpoints = Checkpoints(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            seen, watch = stack.enter_context(_surveyed(plan, workers, track, near=out))
+            checkpoints = stack.enter_context(output.claim())
             execute = of_task(plan.protocol.task, "runner:execute")
             result = execute(plan, seen, workers, checkpoints, track, watch, faces)
-            if output:
-                output.publish(result.save)
-        if output:
-            result.report = report.write_report([result], output.folder, faces=faces)
+            output.publish(result.save)
+        result.report = report.write_report([result], out, faces=faces)
     return result
+
+
+@contextmanager
+def _surveyed(
+    plan: Plan, workers: Workers, track: Track, near: Path | None = None
+) -> Iterator[tuple[Survey, Stopwatch]]:
+    """A plan's images, read and found fit for a run, and the stopwatch that timed that."""
+    from facerec.study.survey import survey
+
+    watch = Stopwatch()
+    with ExitStack() as stack:
+        with watch.lap("reading"):
+            seen = stack.enter_context(survey(plan.data, workers, track, near))
+        raise_problems(plan.image_problems(seen))
+        yield seen, watch
 
 
 def _load_finished(folder: Path) -> Run:

@@ -194,7 +194,7 @@ class _SavedScores(Mapping[int, Scores]):
             self._positions = range(len(arrays) // 2)
 
     def _open(self) -> Any:
-        with store.reading(self._path):
+        with store.reading_saved(self._path):
             changed_at = self._path.stat().st_mtime_ns
         if changed_at != self._checked_at:
             store.check_unchanged(self._path, self._about)
@@ -227,7 +227,7 @@ def _read_examples(path: Path, about: dict[str, Any]) -> list[Example]:
 def load_run(folder: str | Path) -> Any:
     """A saved `Run` or `RestorationRun`. It needs no data folder."""
     record = store.read_record(Path(folder))
-    with store.reading(Path(folder, store.RECORD)):
+    with store.reading_saved(Path(folder, store.RECORD)):
         return of_task(record["task"], "results:read_run")(Path(folder), record)
 
 

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from facerec.data.files import natural_key
+from facerec.data.files import natural_key, some_of
 from facerec.errors import InputError, raise_problems, unknown
 from facerec.study.schema import Count, Table, listed, noting, plain, validate
 
@@ -109,9 +109,7 @@ def choose_subjects(samples: pd.DataFrame, protocol: BaseProtocol) -> tuple[pd.D
 
 
 def some(values: Sequence[Any], most: int = 12) -> str:
-    """The first few values, for a message."""
-    from facerec.data.samples import some_of  # brings in pandas, which reading a protocol does not need
-
+    """The first few values as Python spells them, for a message."""
     return some_of([repr(value) for value in values], most)
 
 

@@ -21,7 +21,7 @@ RECORD = "run.json"
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading_saved(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong with a file of a run into a message that names it."""
     try:
         yield
@@ -49,7 +49,7 @@ def read_record(folder: Path) -> dict[str, Any]:
             f"{folder} holds no finished run: there is no {RECORD} in it. Give the folder that was a run's --out; "
             "if that run was interrupted, the same command finishes it."
         )
-    with reading(path):
+    with reading_saved(path):
         record = json.loads(path.read_text(encoding="utf-8"))
         if record["format"] > FORMAT:
             raise InputError(f"{path} has format {record['format']}, and this facerec reads {FORMAT}. Upgrade facerec.")
@@ -58,7 +58,7 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 def check_unchanged(path: Path, about: Mapping[str, Any]) -> None:
     """Refuse a file that is not the one that run.json describes."""
-    with reading(path):
+    with reading_saved(path):
         if _fingerprint(path) != about["fingerprint"]:
             raise InputError(
                 f"{path} is not the file that its run wrote: it is damaged, edited or from another run. "
@@ -96,7 +96,7 @@ def read_typed(path: Path, types: Mapping[str, Any]) -> pd.DataFrame:
     """A table as it was before ``write_table``: text stays text, and numbers keep every bit."""
     numeric = {name: about["dtype"] for name, about in types.items() if pd.api.types.is_numeric_dtype(about["dtype"])}
     floats = {name: dtype for name, dtype in numeric.items() if pd.api.types.is_float_dtype(dtype)}
-    with reading(path):
+    with reading_saved(path):
         table = pd.read_csv(
             path,
             encoding="utf-8",
@@ -136,5 +136,5 @@ def write_arrays(path: Path, arrays: Iterable[tuple[str, np.ndarray]]) -> None:
 @contextmanager
 def open_arrays(path: Path) -> Iterator[Mapping[str, np.ndarray]]:
     """The arrays of an .npz archive, each read when it is asked for."""
-    with reading(path), path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+    with reading_saved(path), path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
         yield arrays

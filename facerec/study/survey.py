@@ -93,7 +93,7 @@ class Survey:
 
     def add(self, label: int, sighting: Sighting) -> None:
         """Record one sample."""
-        mask = sighting.portrait and sighting.portrait.mask
+        mask = None if sighting.portrait is None else sighting.portrait.mask
         self.sightings[label] = replace(sighting, portrait=None, empty_mask=mask is not None and not mask.any())
         if sighting.portrait is not None:
             self._places[label] = self._shelf.seek(0, 2)

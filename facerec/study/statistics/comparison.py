@@ -23,7 +23,7 @@ def _trials(run: "Run") -> Iterator[tuple[Cell, tuple]]:
     placed = pd.util.hash_pandas_object(names.assign(path=run.predictions["probe"]), index=False).to_numpy()
     for cell in run.cells:
         drawn = bool(cell.occluder or cell.eye_noise or cell.experiment.get("split"))
-        probes = hashlib.sha256(np.sort((placed if drawn else pictures)[cell.rows])).digest()
+        probes = hashlib.sha256(np.sort((placed if drawn else pictures)[cell.rows]).tobytes()).digest()
         seed = run.record["seed"] if drawn else None
         yield cell, (probes, cell.experiment["sample_digest"], cell.occluder, cell.eye_noise, seed)
 
