@@ -129,6 +129,7 @@ def _experiment(experiment: Experiment, repeats: Sequence[Split], samples: pd.Da
         "repeats": len(repeats),
         "split": experiment.split and ("folds" if experiment.split.folds else "random"),
         "sample_digest": pictures.hexdigest()[:24],
+        "train_digest": hashlib.sha256("\n".join(samples.loc[first.train, "digest"]).encode()).hexdigest()[:24],
         "occluder": experiment.occluder and asdict(experiment.occluder),
         "occluded": None if experiment.occluded == NOTHING else experiment.occluded,
         "eye_noise": experiment.eye_noise,

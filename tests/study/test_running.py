@@ -242,3 +242,11 @@ def test_a_plugin_cannot_change_the_crops_that_other_methods_share(folder, step,
 
     with pytest.raises(ValueError, match="read-only"):
         run(folder, recognizer="mine,dct", alignment="fixed", plugins={"mine": InPlace}, jobs=jobs)
+
+
+@pytest.mark.parametrize(("shot", "paired"), [(3, True), (4, False)])
+def test_a_loss_is_split_only_among_experiments_with_the_same_training_faces(tmp_path, shot, paired):
+    sides = "[[experiment]]\ngallery.shot = 1\nprobe.shot = 2\nsweep.eye_noise = [0, 0.08]\n"
+    protocol = f'{sides}name = "a"\ntrain.shot = 3\n{sides}name = "b"\ntrain.shot = {shot}\noccluder = "eye-band"'
+    result = run(make_folder(tmp_path, shots=range(1, 5)).save(protocol), alignment="fixed")
+    assert result.losses.empty != paired

@@ -73,7 +73,7 @@ def find_series(cells: list[Cell]) -> list[NoiseSeries]:
     alike: dict[tuple, dict[tuple[str, float], Row]] = {}
     for row in sorted(grid(cells).values(), key=lambda row: len(_first(row).condition.swept)):
         cell = _first(row)
-        images = cell.experiment["sample_digest"], cell.experiment.get("train"), shares(cell)
+        images = (*(cell.experiment.get(name) for name in ("sample_digest", "train", "train_digest")), shares(cell))
         alike.setdefault((images, cell.condition.method_settings), {}).setdefault((cell.occluder, cell.eye_noise), row)
     return [series for rows in alike.values() for series in _series_among(rows)]
 
