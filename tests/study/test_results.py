@@ -9,6 +9,8 @@ from facerec.errors import InputError
 from facerec.study.results import RUN_FILES, load_run
 from tests.synthetic_runs import ABLATION, AWKWARD_NAMES, STUDY, make_run
 
+SAVED = ("rates.csv", "predictions.csv", "images.csv", "scores.npz", "examples.npz", "run.json")
+
 
 @pytest.fixture(scope="module")
 def run():
@@ -38,7 +40,7 @@ def test_a_loaded_run_is_the_saved_one(run, folder):
 
 def test_saving_again_gives_the_same_bytes(folder, tmp_path):
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    assert set(before) == set(RUN_FILES)
+    assert set(before) == set(SAVED) <= set(RUN_FILES)
     for target in tmp_path / "copy", folder:
         load_run(folder).save(target)
         assert {path.name: path.read_bytes() for path in target.iterdir()} == before
@@ -49,7 +51,7 @@ def test_a_folder_without_a_run_is_named(tmp_path):
         load_run(tmp_path / "nothing")
 
 
-@pytest.mark.parametrize("name", [name for name in RUN_FILES if name != "rates.csv"])
+@pytest.mark.parametrize("name", [name for name in SAVED if name != "rates.csv"])
 def test_a_truncated_file_is_named(folder, name):
     content = (folder / name).read_bytes()
     (folder / name).write_bytes(content[: content.rfind(b"\n", 0, len(content) // 2) + 1])
@@ -59,7 +61,12 @@ def test_a_truncated_file_is_named(folder, name):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "Upgrade"), ({"task": "restoration"}, "restoration run"), ({"experiments": []}, "damaged")],
+    [
+        ({"format": 2}, "Upgrade"),
+        ({"task": "restoration"}, r"damaged.*restorations\.csv"),
+        ({"task": "tracking"}, "Unknown task"),
+        ({"experiments": []}, "damaged"),
+    ],
 )
 def test_a_record_that_cannot_be_read_is_explained(folder, change, message):
     record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
