@@ -123,5 +123,5 @@ def _draw_faces(headings: Sequence[str], rows: Sequence[tuple[str, list[np.ndarr
     axes.set_anchor("C")
     axes.set_axis_off()
     for column, heading in enumerate(headings):
-        label = "\n".join(legible(word, 11, 1) for word in heading.replace("-", "- ").split()[:2])
+        label = "\n".join(legible(word, 12, 1) for word in heading.replace("-", "- ").split()[:2])
         axes.text((column + 0.5) * (tiles[1] + 2), -4, label, ha="center", va="bottom", size=6.5)

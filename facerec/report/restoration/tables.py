@@ -55,8 +55,12 @@ def brief_table(run: RestorationRun, experiment: Mapping[str, Any]) -> Table:
             (" ", "RMSE"): number(row["unoccluded_rmse"]),
             (" ", "PSNR"): _entry(row, "unoccluded_psnr", intervals=False),
         }
+        if len(run.methods) == 1:
+            del columns["MSE /", run.reference]
         entries |= {((row["deocclusion"],), heading): entry for heading, entry in columns.items()}
-    title = f"{experiment['name']}: {experiment['probes']:,} faces, {len(run.record['conditions'])} occluders each"
+    title = (
+        f"{experiment['name']} (faces: {experiment['probes']:,}; occluders on each: {len(run.record['conditions'])})"
+    )
     return crosstab("", title, ["method"], entries)
 
 

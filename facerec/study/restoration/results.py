@@ -55,6 +55,7 @@ class RestorationRun:
         table = errors_by(self.restorations, ["experiment", "deocclusion", "condition"])
         for place, key in enumerate(("shape", "size", "place", "fill"), 3):
             values = {name: occluder[key] for name, occluder in self.record["conditions"].items()}
+            values |= {name: str(value) for name, value in values.items() if isinstance(value, list)}
             table.insert(place, f"occluder.{key}", table["condition"].map(values))
         return table
 
