@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from facerec.alignment.face import align
-from facerec.alignment.frame import STANDARD, invert
+from facerec.alignment.frame import STANDARD, apply, invert, resizing
 from facerec.alignment.locate import detect
 from facerec.alignment.portrait import Portrait, check_eyes, cut_portrait
-from facerec.alignment.warp import smooth_over, warp
+from facerec.alignment.warp import resize, smooth_over, warp
 from facerec.deocclusion.base import FEWEST_TRAINING_FACES, Deoccluder
 from facerec.deocclusion.photo import PhotoFiller
 from facerec.deocclusion.restore import FEW_TRAINING_FACES
@@ -21,6 +21,10 @@ from facerec.occlusion.finder import OccluderFinder
 from facerec.study.retouching.pose import PoseModel
 
 MOST_TRAINING_FACES = 200
+_NO_FACE = "No face was found. Say where its eyes are, even if hidden, with --eyes (in Python, eyes=)."
+_SEARCHED_SIDE = 400
+_LEAST_SCORE = -1.5  # of dlib's detector
+_LEAST_LIKENESS, _SURE_LIKENESS = 0.35, 0.45  # right poses score from about 0.4, and wrong ones mostly below 0.35
 _HALO = 2  # pixels of a portrait by which a found mask is grown, to take in the occluder's blurred edge
 
 
@@ -77,10 +81,21 @@ class Retoucher:
         if not mask.any():
             return Retouched(photo.copy(), mask, eyes)
         if eyes is None:
-            starts += _starts(photo, mask)
-            fits = [self._poses.refine(cut_portrait(photo, start, mask)) for start in starts or [_located(photo)]]
-            eyes = max(fits, key=lambda fit: fit[1])[0]
+            eyes = self._pose(photo, mask, [*starts, *_starts(photo, mask)])
         return Retouched(self._filler.fill(photo, mask, eyes), mask, eyes)
+
+    def _pose(self, photo: np.ndarray, mask: np.ndarray, starts: list[np.ndarray]) -> np.ndarray:
+        """The eyes of the best fit. The detector is allowed doubtful faces, so a poor fit is taken for none."""
+        fits = [self._poses.refine(cut_portrait(photo, start, mask)) for start in starts]
+        if all(likeness < _LEAST_LIKENESS for _, likeness in fits):
+            fits = [self._poses.refine(cut_portrait(photo, _located(photo), mask))]
+        eyes, likeness = max(fits, key=lambda fit: fit[1])
+        if likeness < _LEAST_LIKENESS:
+            raise InputError(_NO_FACE)
+        if likeness < _SURE_LIKENESS:
+            at = ",".join(f"{value:.0f}" for value in eyes.ravel())
+            warnings.warn(f"The eyes at {at} are doubtful. If the fill is askew, give --eyes.", FacerecWarning, 4)
+        return eyes
 
     def find(self, portrait: Portrait, shape: tuple[int, ...]) -> np.ndarray:
         """The occluder's mask, in the photo of this ``shape`` that the portrait was cut from."""
@@ -105,15 +120,22 @@ def _check_mask(mask: np.ndarray, photo: np.ndarray) -> None:
 
 def _located(photo: np.ndarray) -> np.ndarray:
     if (found := detect(photo)) is None:
-        raise InputError("No face was found. Say where its eyes are, even if hidden, with --eyes (in Python, eyes=).")
+        raise InputError(_NO_FACE)
     return found.eyes
 
 
 def _starts(photo: np.ndarray, mask: np.ndarray) -> Iterator[np.ndarray]:
-    """dlib's eyes with the mask smoothed over, and with it darkened, which suits hidden eyes better."""
-    smoothed = smooth_over(photo, mask)
+    """dlib's eyes near the mask with it smoothed over, and with it darkened, which suits hidden eyes better."""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    reach = max(width, height, max(mask.shape) // 4)
+    left, top = max(x - reach, 0), max(y - reach, 0)
+    near = np.s_[top : y + height + reach, left : x + width + reach]
+    size = mask[near].shape
+    shape = tuple(max(1, round(side * min(1, _SEARCHED_SIDE / max(size)))) for side in size)
+    hidden = resize(mask[near].astype(np.float32), shape) > 0
+    smoothed = smooth_over(resize(photo[near], shape), hidden)
     for shade in (1, 0.4):
-        shown = photo.copy()
-        shown[mask] = smoothed[mask] * shade
-        if (found := detect(shown)) is not None:
-            yield found.eyes
+        shown = smoothed.copy()
+        shown[hidden] *= shade
+        if (found := detect(shown.clip(0, 255).astype(np.uint8), _LEAST_SCORE)) is not None:
+            yield apply(resizing(shape, size), found.eyes) + np.array([left, top])

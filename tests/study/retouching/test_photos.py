@@ -165,6 +165,12 @@ def test_bad_options_are_refused(train_folder, command, tmp_path, options, messa
     assert not (tmp_path / "out.png").exists()
 
 
+def test_a_doubtful_detection_that_is_no_face_is_refused(scene, training):
+    clutter = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, scene[2].shape, np.uint8), (0, 0), 2)
+    with pytest.raises(InputError, match="No face was found"):
+        deocclude(clutter, scene[2], training)
+
+
 def test_bad_arguments_are_refused(scene, training):
     with pytest.raises(InputError, match="faces to learn from"):
         facerec.deocclude(scene[0], scene[2])
