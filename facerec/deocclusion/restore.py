@@ -33,7 +33,7 @@ def deocclude(
     Returns:
         The faces with the shape, type and scale that they came in.
     """
-    deoccluder = _configured(method, settings)
+    deoccluder = configured(method, settings)
     given, training = real_array(faces, "the faces"), real_array(training, "the training faces")
     training_white = _white_of(training, "The training faces")
     deoccluder.fit(training * np.float32(WHITE / training_white))
@@ -53,7 +53,8 @@ def deocclude(
     return restored.reshape(given.shape)
 
 
-def _configured(method: str | Deoccluder, settings: dict[str, Any]) -> Deoccluder:
+def configured(method: str | Deoccluder, settings: dict[str, Any]) -> Deoccluder:
+    """An unfitted deoccluder of its own for a name or an instance, with these settings."""
     if not isinstance(method, str | Deoccluder):
         raise InputError(f"method is a name, such as {BEST!r}, or an instance of Deoccluder, not {method!r}.")
     deoccluder = DEOCCLUDERS[method]() if isinstance(method, str) else method

@@ -15,7 +15,7 @@ _EYE_ERROR = 2.5  # the expected error of an eye's coordinate, in pixels
 _PRIOR_WEIGHT = 0.012  # of the squared errors of the eyes, against the correlation
 
 
-def _directions(grey: np.ndarray) -> np.ndarray:
+def gradient_directions(grey: np.ndarray) -> np.ndarray:
     """(h, w, 2) gradients of at most unit length, so that an occluder's edge counts for no more than a nostril's."""
     smooth = cv2.GaussianBlur(np.log(grey + np.float32(10)), (0, 0), 1.2)
     x, y = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
@@ -27,7 +27,7 @@ class Registration:
     """Correlates a probe's gradient directions with the training faces' mean ones, over all likely poses."""
 
     def __init__(self, greys: list[np.ndarray]) -> None:
-        mean = np.mean([_directions(grey) for grey in greys], axis=0)
+        mean = np.mean([gradient_directions(grey) for grey in greys], axis=0)
         mean = (mean - cv2.GaussianBlur(mean, (0, 0), 5)) * OVAL[..., None]
         self.turns = [_turn(scale, angle) for scale in _STEPS for angle in _STEPS if np.hypot(scale, angle) < 0.32]
         templates = np.array([_turned(mean, turn)[_REACH:-_REACH:2, _REACH:-_REACH:2].ravel() for turn in self.turns])
@@ -39,7 +39,7 @@ class Registration:
 
     def pose(self, grey: np.ndarray) -> np.ndarray:
         """The transform from a well aligned view to this one."""
-        field = _directions(grey).view(np.complex64)[..., 0]  # both components are copied as one
+        field = gradient_directions(grey).view(np.complex64)[..., 0]  # both components are copied as one
         shifted = sliding_window_view(field, (SIDE - 2 * _REACH,) * 2)[:, :, ::2, ::2]
         scores = np.ascontiguousarray(shifted).view(np.float32).reshape(len(self.shifts), -1) @ self.templates.T
         shift, turn = np.unravel_index(np.argmax(scores - self.penalty), scores.shape)

@@ -46,7 +46,7 @@ def deocclude(
     """
     if training is None or isinstance(training, str) or not hasattr(training, "__len__"):
         raise InputError("Give unoccluded faces to learn from, as arrays: deocclude(faces, masks, training).")
-    deoccluder, has_eyes = restore._configured(method, settings), eyes is not None or training_eyes is not None
+    deoccluder, has_eyes = restore.configured(method, settings), eyes is not None or training_eyes is not None
     if aligned and has_eyes:
         raise InputError("Aligned faces need no eyes. Leave out either the eyes or aligned=True.")
     is_single = _is_one_image(faces)

@@ -9,7 +9,7 @@ from facerec.alignment.face import Face, align
 from facerec.alignment.frame import STANDARD, apply, compose
 from facerec.alignment.portrait import Portrait
 from facerec.alignment.warp import warp
-from facerec.occlusion.registration import Registration, _directions
+from facerec.occlusion.registration import Registration, gradient_directions
 from facerec.occlusion.view import MARGIN, OVAL, SIDE, view_transform
 
 _EYES = STANDARD.eyes + MARGIN
@@ -68,7 +68,7 @@ def _view(face: Face, pose: np.ndarray, surface: np.ndarray | None = None) -> np
 
 
 def _field(view: np.ndarray) -> np.ndarray:
-    return _directions(view)[::2, ::2].ravel()
+    return gradient_directions(view)[::2, ::2].ravel()
 
 
 def _visible(face: Face, eyes: np.ndarray) -> np.ndarray:
