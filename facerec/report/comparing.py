@@ -8,12 +8,12 @@ import pandas as pd
 
 from facerec.report.effect_tables import PAIRED, difference_entry, p_entry
 from facerec.report.page import Section
-from facerec.report.rate_tables import INTERVALS, rate_entry
+from facerec.report.rate_tables import INTERVALS, rate_entry, stated_settings
 from facerec.report.table import Table, crosstab, number
 from facerec.study.results import Run
 from facerec.study.statistics.cells import by_condition, method_name, varied
 from facerec.study.statistics.comparison import compare
-from facerec.study.statistics.finding import listed, signed
+from facerec.study.statistics.wording import listed, signed
 
 
 def run_label(runs: Sequence[Run], position: int) -> str:
@@ -54,6 +54,11 @@ def _changed_settings(runs: Sequence[Run], position: int) -> list[str]:
     return [f"Run {position + 1} has {listed(changes, 8)}."] if changes else []
 
 
+def _settings_notes(runs: Sequence[Run]) -> list[str]:
+    stated = enumerate(map(stated_settings, runs), 1)
+    return [f"Throughout run {number}: {', '.join(settings)}." for number, settings in stated if settings]
+
+
 def _largest(runs: Sequence[Run], pair: dict[Any, Any]) -> str:
     return (
         f"The largest {'clear ' * pair['clear']}difference is in {pair['condition']}: {pair['rate']:.1f}% in "
@@ -72,7 +77,7 @@ def _rates_table(runs: Sequence[Run]) -> Table:
     }
     table = crosstab("comparison", "Rank-1 rate (%) in each run", ["experiment", "method"], entries)
     order = {name: place for place, name in enumerate(dict.fromkeys(stubs[0] for stubs, _ in table.rows))}
-    notes = [INTERVALS, "Experiments of one name need not have the same probes."]
+    notes = [INTERVALS, "Experiments of one name need not have the same probes.", *_settings_notes(runs)]
     return replace(table, rows=sorted(table.rows, key=lambda row: order[row[0][0]]), notes=notes)
 
 
@@ -89,4 +94,4 @@ def _differences_table(runs: Sequence[Run], pairs: list[dict[Any, Any]]) -> Tabl
     ]
     columns = [("in run 1",), ("in this run",), ("points",), ("corrected p",)]
     title = "Differences from run 1, on the same probes"
-    return Table("differences", title, ["experiment", "method", "run"], columns, rows, [PAIRED])
+    return Table("differences", title, ["experiment", "method", "run"], columns, rows, [PAIRED, *_settings_notes(runs)])

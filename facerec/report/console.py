@@ -6,9 +6,9 @@ from math import ceil, floor
 
 from rich.console import Console
 
-from facerec.report.comparing import comparison_section
-from facerec.report.effect_tables import brief_effects_table, unswept_or_focus
-from facerec.report.rate_tables import failures_table, published_table, rates_by_table, rates_table, with_sources
+from facerec.report.comparing import comparison_section, run_label
+from facerec.report.effect_tables import brief_effects_table, leading_conditions
+from facerec.report.rate_tables import failures_table, published_table, rates_by_table, rates_table
 from facerec.report.restoration.console import restoration_tables
 from facerec.report.table import Entry, Table
 from facerec.report.terminal import print_points, print_table, print_text
@@ -33,13 +33,17 @@ def print_run(run: Run | RestorationRun, console: Console) -> None:
 
 def print_report(runs: Sequence[Run], console: Console, by: Sequence[str] = ()) -> None:
     """Print each run, with its rates ``by`` some sample columns, and then how several runs compare."""
-    for run in runs:
+    for position, run in enumerate(runs):
+        if len(runs) > 1:
+            print_text(console, f"== {run_label(runs, position)} ==", "bold")
+            console.print()
         for column in by:
             print_table(console, rates_by_table(run, column))
         print_run(run, console)
+        if len(runs) > 1:
+            console.print()
     if len(runs) > 1:
         comparison = comparison_section(runs)
-        console.print()
         for table in filter(lambda table: table.rows, comparison.tables):
             print_table(console, table)
         print_text(console, comparison.title, "bold")
@@ -47,12 +51,13 @@ def print_report(runs: Sequence[Run], console: Console, by: Sequence[str] = ()) 
 
 
 def _tables(run: Run) -> list[Table]:
-    rates, sweeps = with_sources(rates_table(run), run), rates_table(run, swept=True)
+    rates, sweeps = rates_table(run), rates_table(run, swept=True)
     rates = _with_details(rates, _short_interval)
-    sweeps = (
-        replace(_with_details(sweeps, lambda _: ""), notes=[]) if rates.rows else _with_details(sweeps, _short_interval)
-    )
-    effects = brief_effects_table(run, [run.finding.focus] if run.noise_series else unswept_or_focus(run))
+    if rates.rows:
+        sweeps = replace(_with_details(sweeps, lambda _: ""), notes=sweeps.notes[1:])
+    else:
+        sweeps = _with_details(sweeps, _short_interval)
+    effects = brief_effects_table(run, [run.finding.focus] if run.noise_series else leading_conditions(run))
     return [rates, sweeps, _published_elsewhere(run), effects, _first_failures(run)]
 
 
@@ -70,9 +75,8 @@ def _published_elsewhere(run: Run) -> Table:
     """The published figures that the table of rates has no column for."""
     table = published_table(run)
     rows = [(stubs, entries[1:]) for stubs, entries in table.rows if not entries[0].text]
-    return replace(
-        table, title="Published rank-1 rates (%) of methods not run here", columns=table.columns[1:], rows=rows
-    )
+    title = "Published rank-1 rates (%), not measured here"
+    return replace(table, title=title, columns=table.columns[1:], rows=rows, notes=[])
 
 
 def _first_failures(run: Run) -> Table:

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from facerec.report.rate_tables import factors_of
+from facerec.report.rate_tables import factors_of, throughout
 from facerec.report.table import Entry, Table, crosstab
 from facerec.study.results import Run
-from facerec.study.statistics.cells import Condition, by_condition, method_name
-from facerec.study.statistics.finding import signed
+from facerec.study.statistics.cells import Condition, by_condition, method_name, settings_text
+from facerec.study.statistics.wording import signed
 
 PAIRED = "In brackets: 95% intervals, paired by subject. * Clear after Holm's correction (p < 0.05)."
-_ORDER = ["alignment", "mask", "fill", "deocclusion", "alignment × mask", "alignment × fill", "alignment × deocclusion"]
+_STEPS = ["mask", "fill", "deocclusion"]
+_ORDER = ["alignment", *_STEPS, "deoccluder", *(f"alignment × {step}" for step in _STEPS)]
+_MOST_LEVELS = 8
 _PARTS = {"total": "total loss of {}", "won back": "won back by {}", "left": "left by {}"}
 
 
@@ -60,7 +62,8 @@ def effects_table(run: Run, *, swept: bool = False) -> Table:
     ]
     name, where = ("sweep-effects", " over the sweeps") if swept else ("effects", "")
     stubs, columns = ["experiment", "effect", "change", "with"], [("points",), ("corrected p",)]
-    return Table(name, f"Every effect on the rank-1 rate{where}, with its test", stubs, columns, rows, [PAIRED])
+    title = f"Every effect on the rank-1 rate{where}, with its test"
+    return Table(name, title, stubs, columns, rows, [PAIRED, *throughout(run)])
 
 
 def brief_effects_table(run: Run, conditions: list[Condition]) -> Table:
@@ -71,17 +74,23 @@ def brief_effects_table(run: Run, conditions: list[Condition]) -> Table:
         has_fill = any(row["effect"] == "fill" for row in rows.get(condition, []))
         for row in rows.get(condition, []):
             if row["effect"] != "alignment − deocclusion" and not (has_fill and row["effect"] == "deocclusion"):
-                entries[(_brief_name(row, factors),), (str(condition),)] = difference_entry(row)
+                entries[(_brief_name(row, factors),), _heading(condition)] = difference_entry(row)
     table = crosstab("effects", "Effects on the rate (points)", ["effect"], entries)
-    places = sorted(range(len(table.columns)), key=lambda at: list(map(str, conditions)).index(table.columns[at][0]))
+    places = sorted(range(len(table.columns)), key=lambda at: list(map(_heading, conditions)).index(table.columns[at]))
     body = [(stubs, [own[at] for at in places]) for stubs, own in table.rows]
     return replace(table, columns=[table.columns[at] for at in places], rows=body, notes=[PAIRED])
 
 
-def unswept_or_focus(run: Run) -> list[Condition]:
-    """The conditions whose effects are shown first."""
-    unswept = dict.fromkeys(cell.condition for cell in run.cells if not cell.condition.swept)
-    return list(unswept) or [run.finding.focus]
+def _heading(condition: Condition) -> tuple[str, ...]:
+    return (condition.experiment, *(settings_text([setting]) for setting in condition.swept))
+
+
+def leading_conditions(run: Run) -> list[Condition]:
+    """Those whose effects are shown first: the unswept, or else the finding's sweep, or its focus if that is long."""
+    conditions, focus = dict.fromkeys(cell.condition for cell in run.cells), run.finding.focus
+    unswept = [condition for condition in conditions if not condition.swept]
+    sweep = [condition for condition in conditions if condition.experiment == focus.experiment]
+    return unswept or (sweep if len(sweep) <= _MOST_LEVELS else [focus])
 
 
 def _brief_name(row: Mapping[str, Any], factors: list[str]) -> str:
@@ -109,4 +118,4 @@ def losses_table(run: Run) -> Table:
         "Missing information, misalignment and their interaction add up to the total. What is won back and what is "
         "left also do: both are against clean probes under the same alignment."
     )
-    return replace(table, notes=[note, PAIRED])
+    return replace(table, notes=[note, PAIRED, *throughout(run)])

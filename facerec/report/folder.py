@@ -54,6 +54,8 @@ def _check_free(folder: Path, records: Sequence[Mapping[str, Any]]) -> None:
     if (folder / RECORD).exists():
         if read_record(folder).get("digest") not in [record["digest"] for record in records]:
             raise InputError(f"{folder} holds another run. Choose another --out.")
+        if len(records) > 1:
+            raise InputError(f"A comparison would replace the report of the run in {folder}. Choose another --out.")
     elif not files_of(folder / "report.html"):
         for path in (path for pattern in REPORT_FILES for path in folder.glob(pattern)):
             raise InputError(f"{path} belongs to no finished report. Move it away, or choose another --out.")

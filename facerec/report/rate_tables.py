@@ -14,6 +14,7 @@ from facerec.study.results import Run
 from facerec.study.statistics.cells import Cell, Condition, Method, by_condition, grid, varied
 from facerec.study.statistics.rates import gallery_subjects, match_curve, stack_curves
 from facerec.study.statistics.verification import LEAST_FALSE_ACCEPTS, QUOTED
+from facerec.study.statistics.wording import listed
 
 INTERVALS = "In brackets: 95% intervals, by subject."
 
@@ -28,11 +29,27 @@ def headings(method: Method, factors: Iterable[str]) -> tuple[str, ...]:
     return tuple(getattr(method, factor) for factor in factors)
 
 
-def held_factors(run: Run) -> str:
-    """The factors that all of a run's methods share, as a sentence."""
+def stated_settings(run: Run) -> list[str]:
+    """The settings that the protocol or the command gave to parts that the run used."""
+    stated = run.record["protocol"].get("settings", {})
+    return [
+        f"{part}.{name} {value}" + " unless swept" * (f"{part}.{name}" in run.swept)
+        for part, settings in stated.items()
+        if part in run.record["parameters"]
+        for name, value in settings.items()
+    ]
+
+
+def throughout(run: Run) -> list[str]:
+    """What a table's headings leave out: shared factors, stated settings, and masks that had to be found."""
     method, shown = run.cells[0].method, factors_of(run)
-    held = ", ".join(f"{factor} {level}" for factor, level in method._asdict().items() if factor not in shown)
-    return f"Throughout: {held}." if held else ""
+    held = [f"{factor} {level}" for factor, level in method._asdict().items() if factor not in shown]
+    held += stated_settings(run)
+    notes = [f"Throughout: {', '.join(held)}."] if held else []
+    found = run.predictions.loc[run.predictions["mask_source"] == "auto", ["experiment", "mask"]]
+    if names := found.loc[found["mask"] == "given", "experiment"].unique().tolist():
+        notes.append(f"Where no mask was given, in {listed(names, len(names))}, it was found automatically.")
+    return notes
 
 
 def rate_entry(row: Mapping[str, Any]) -> Entry:
@@ -55,21 +72,30 @@ def rates_table(run: Run, *, swept: bool = False) -> Table:
                     entries[(f"{condition}, published",), headings(cell.method, factors)] = number(figure["rate"])
     name, title = ("sweeps", "Rank-1 rate (%) over the sweeps") if swept else ("rates", "Rank-1 rate (%)")
     table = crosstab(name, title, ["experiment"], entries)
-    table.notes = [" ".join(filter(None, [INTERVALS, held_factors(run)]))]
+    table.notes = [" ".join([INTERVALS, *throughout(run)])]
     if any("sd" in entry.numbers for entry in entries.values()):
         table.notes.append("Rates are over the probes of all repeats, ± the standard deviation between repeats.")
+    table.notes += _sources([row for condition, row in rows.items() if bool(condition.swept) == swept])
     return table
 
 
-def with_sources(table: Table, run: Run) -> Table:
-    """A table of rates that can stand alone: its notes say where published figures and our eyes come from."""
-    cited = [(row, figure) for row in grid(run.cells).values() for figure, cell in published_figures(row) if cell]
+def _sources(rows: list[dict[Method, Cell]]) -> list[str]:
+    """Where the published figures beside these rows come from, and our eyes."""
+    cited = [(figure, cell) for row in rows for figure, cell in published_figures(row) if cell]
     if not cited:
-        return table
-    sources = "; ".join(dict.fromkeys(figure["source"] for _, figure in cited))
-    eyes = {eyes_text(next(iter(row.values())).experiment, counts=False) for row, _ in cited}
-    note = f"Published, not measured here: {sources}. Our eyes: {' or '.join(sorted(eyes))}."
-    return replace(table, notes=[*table.notes, note])
+        return []
+    sources = "; ".join(dict.fromkeys(figure["source"] for figure, _ in cited))
+    eyes: dict[str, list[str]] = {}
+    for name, experiment in {cell.condition.experiment: cell.experiment for _, cell in cited}.items():
+        eyes.setdefault(eyes_text(experiment, counts=False), []).append(name)
+    ours = [f"{text} in {listed(names, len(names))}" if len(eyes) > 1 else text for text, names in eyes.items()]
+    return [f"Published, not measured here: {sources}. Our eyes: {'; '.join(ours)}."]
+
+
+def _as_stated(row: Mapping[Method, Cell]) -> bool:
+    """Whether no sweep has changed the experiment that figures were published for."""
+    cell = next(iter(row.values()))
+    return all(setting == ("eye_noise", cell.experiment["eye_noise"]) for setting in cell.condition.swept)
 
 
 def published_figures(row: Mapping[Method, Cell]) -> list[tuple[dict[str, Any], Cell | None]]:
@@ -79,7 +105,7 @@ def published_figures(row: Mapping[Method, Cell]) -> list[tuple[dict[str, Any], 
         named = {factor: figure[factor] for factor in Method._fields if figure.get(factor)}
         wanted = {"recognizer": "dct", "deocclusion": "none"} | named
         matches = [cell for cell in row.values() if wanted.items() <= cell.keys.items()]
-        beside = matches and named and not figure.get("method") and not first.condition.swept
+        beside = matches and named and not figure.get("method") and _as_stated(row)
         found.append((figure, matches[0] if beside else None))
     return found
 
@@ -97,7 +123,10 @@ def eyes_text(experiment: Mapping[str, Any], *, counts: bool = True) -> str:
 def published_table(run: Run) -> Table:
     """Every published figure, beside ours where we ran the same method."""
     rows = []
-    for row in {condition.experiment: row for condition, row in grid(run.cells).items()}.values():
+    by_experiment: dict[str, list[dict[Method, Cell]]] = {}
+    for condition, row in grid(run.cells).items():
+        by_experiment.setdefault(condition.experiment, []).append(row)
+    for row in (max(levels, key=_as_stated) for levels in by_experiment.values()):
         experiment = next(iter(row.values())).experiment
         for figure, cell in published_figures(row):
             method = figure.get("method") or ", ".join(filter(None, map(figure.get, Method._fields)))
@@ -105,8 +134,8 @@ def published_table(run: Run) -> Table:
             entries = [ours, number(figure["rate"]), Entry(figure["source"]), Entry(eyes_text(experiment))]
             rows.append(([experiment["name"], method], entries))
     columns = [("ours",), ("published",), ("source",), ("our eyes",)]
-    note = "Published figures are quoted from their sources, not measured here."
-    return Table("published", "Published rank-1 rates (%) beside ours", ["experiment", "method"], columns, rows, [note])
+    notes = ["Published figures are quoted from their sources, not measured here.", *throughout(run)]
+    return Table("published", "Published rank-1 rates (%) beside ours", ["experiment", "method"], columns, rows, notes)
 
 
 def _split_rates(run: Run, name: str, title: str, results: pd.DataFrame, column: str) -> Table:
@@ -116,7 +145,7 @@ def _split_rates(run: Run, name: str, title: str, results: pd.DataFrame, column:
         for condition, rows in by_condition(results, run.swept).items()
         for row in rows
     }
-    return replace(crosstab(name, title, ["experiment", column], entries), notes=[INTERVALS])
+    return replace(crosstab(name, title, ["experiment", column], entries), notes=[INTERVALS, *throughout(run)])
 
 
 def ranks_table(run: Run) -> Table:
@@ -150,7 +179,8 @@ def verification_table(run: Run) -> Table:
         "Each probe against each gallery subject; a failed probe is rejected. A false accept rate is given only where "
         f"it rests on at least {LEAST_FALSE_ACCEPTS} false accepts."
     )
-    return replace(crosstab("verification", "Verification (%)", ["experiment", "measure"], entries), notes=[note])
+    table = crosstab("verification", "Verification (%)", ["experiment", "measure"], entries)
+    return replace(table, notes=[note, *throughout(run)])
 
 
 def experiments_table(run: Run) -> Table:
@@ -176,7 +206,8 @@ def diagnostics_table(run: Run) -> Table:
         for row in rows
     }
     note = "A best pose on the edge of the search window suggests that the true one lies outside it."
-    return replace(crosstab("diagnostics", "Diagnostics", ["experiment", "measure"], entries), notes=[note])
+    table = crosstab("diagnostics", "Diagnostics", ["experiment", "measure"], entries)
+    return replace(table, notes=[note, *throughout(run)])
 
 
 def failures_table(run: Run) -> Table:

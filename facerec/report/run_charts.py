@@ -13,9 +13,10 @@ from facerec.report.charts import Chart, Panel, Series
 from facerec.report.rate_tables import factors_of
 from facerec.study.results import Run
 from facerec.study.statistics.cells import Cell, Condition, Method, by_condition, grid, method_name, pick
-from facerec.study.statistics.finding import best_remedies, described
+from facerec.study.statistics.finding import best_remedies
 from facerec.study.statistics.losses import NoiseSeries, causes
 from facerec.study.statistics.rates import gallery_subjects, match_curve, rate_columns
+from facerec.study.statistics.wording import described
 
 RATE, NOISE = "Rank-1 rate (%)", "Eye noise (share of eye distance)"
 PER_CENT = (0, 102)

@@ -66,10 +66,10 @@ def write_report(
 def _sections(run: Run, out: ReportFolder, by_tables: list[Table], most_cards: int) -> list[Section]:
     plots = {chart.name: [out.plot(chart)] for chart in run_charts(run)}
     shown, finding = cards.example_cards(run, most_cards), run.finding
-    rates = out.tables(rate_tables.with_sources(rate_tables.rates_table(run), run), rate_tables.published_table(run))
+    rates = out.tables(rate_tables.rates_table(run), rate_tables.published_table(run))
     sweeps = out.tables(rate_tables.rates_table(run, swept=True))
     effects = out.tables(effect_tables.effects_table(run), effect_tables.effects_table(run, swept=True))
-    brief = effect_tables.brief_effects_table(run, effect_tables.unswept_or_focus(run))
+    brief = effect_tables.brief_effects_table(run, effect_tables.leading_conditions(run))
     brief, losses = replace(brief, name=""), out.tables(effect_tables.losses_table(run))
     curves = out.tables(rate_tables.ranks_table(run), *([rate_tables.verification_table(run)] if run.scores else []))
     failures = out.tables(rate_tables.failures_table(run))

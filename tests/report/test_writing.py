@@ -111,6 +111,15 @@ def test_another_runs_folder_and_other_peoples_files_are_refused(tmp_path):
     assert files(tmp_path) == before
 
 
+def test_a_comparison_does_not_replace_a_runs_own_report(tmp_path):
+    run = small_run()
+    run.save(tmp_path)
+    before = files(tmp_path)
+    with pytest.raises(InputError, match="would replace the report"):
+        write_report([run, small_run(digest="other")], tmp_path)
+    assert files(tmp_path) == before
+
+
 def test_several_runs_are_compared_where_their_probes_are_the_same(tmp_path):
     runs = [
         small_run(),

@@ -21,9 +21,10 @@ class Comparison(NamedTuple):
 def effects(cells: list[Cell], swept: list[str]) -> pd.DataFrame:
     """One row for each effect. Its keys name the cell that has the remedy; ``change`` says what it is compared with."""
     rows = []
+    deoccluders = [cell.method.deocclusion for cell in cells if cell.method.deocclusion not in ("none", "ignore")]
     for row in grid(cell for cell in cells if not cell.idle).values():
         for method, cell in row.items():
-            for effect, plus, minus, change in _comparisons(method, list(row)):
+            for effect, plus, minus, change in _comparisons(method, list(row), deoccluders):
                 sides = [[found for each in side if (found := pick(row, each))] for side in (plus, minus)]
                 if len(sides[0]) == len(plus) and len(sides[1]) == len(minus):
                     about = {"effect": effect, "change": change, "family": family(cell)}
@@ -31,7 +32,7 @@ def effects(cells: list[Cell], swept: list[str]) -> pd.DataFrame:
     return corrected(rows, [*KEYS, *swept, "effect", "change"])
 
 
-def _comparisons(method: Method, methods: list[Method]) -> Iterator[Comparison]:
+def _comparisons(method: Method, methods: list[Method], deoccluders: list[str]) -> Iterator[Comparison]:
     base = baseline(methods, method)
     realigned = method.alignment != base.alignment
     if realigned and method.deocclusion == base.deocclusion:
@@ -47,9 +48,11 @@ def _comparisons(method: Method, methods: list[Method]) -> Iterator[Comparison]:
         alone = method._replace(deocclusion="none"), method._replace(alignment=base.alignment)
         change = f"{method.deocclusion} alone → {method.alignment} alone"
         yield Comparison("alignment − deocclusion", [alone[0]], [alone[1]], change)
-    for factor, effect in ("recognizer", "recognizer"), ("mask", "mask source"):
-        first, own = getattr(methods[0], factor), getattr(method, factor)
-        if own != first:
+    firsts = [("recognizer", "recognizer", methods[0].recognizer), ("mask source", "mask", methods[0].mask)]
+    if method.deocclusion in deoccluders:
+        firsts.append(("deoccluder", "deocclusion", deoccluders[0]))
+    for effect, factor, first in firsts:
+        if (own := getattr(method, factor)) != first:
             yield Comparison(effect, [method], [method._replace(**{factor: first})], f"{first} → {own}")
 
 

@@ -1,13 +1,25 @@
 """What a run shows, in plain sentences. They claim a difference only where the statistics call it clear."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from math import isinf
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from facerec.study.statistics.cells import Cell, Condition, Method, baseline, by_condition, grid, method_name, varied
+from facerec.study.statistics.cells import (
+    Cell,
+    Condition,
+    Grid,
+    Method,
+    baseline,
+    by_condition,
+    grid,
+    method_name,
+    varied,
+)
+from facerec.study.statistics.focus import elsewhere, hardest_workable, plain_cell
 from facerec.study.statistics.losses import NoiseSeries
+from facerec.study.statistics.wording import amount, counted, described, listed
 
 Rows = list[dict[str, Any]]
 VERDICT = "alignment − deocclusion"
@@ -27,11 +39,12 @@ class Finding(NamedTuple):
 def find(
     cells: list[Cell], all_series: list[NoiseSeries], effects: pd.DataFrame, losses: pd.DataFrame, swept: list[str]
 ) -> Finding:
-    """The finding for the first recognizer and source of masks, under the first split loss or else the worst rate."""
+    """The finding for the first recognizer and source of masks, under the first split loss or else a hard condition."""
     methods = list(dict.fromkeys(cell.method for cell in cells))
     series = all_series[0] if all_series else None
     base = series.base if series else baseline(methods, methods[0])
     own = by_condition(effects[(effects["recognizer"] == base.recognizer) & (effects["mask"] == base.mask)], swept)
+    every, others = by_condition(effects, swept), []
     if series:
         focus = series.levels[series.main].under(base)[-1].condition
         parts = [row for row in by_condition(losses, swept)[focus] if _shares_factors(row["method"], base)]
@@ -39,17 +52,19 @@ def find(
         sentences = [*_rates_with_remedies(series, own), *_causes(series, parts), *_crossover(series)]
         sentences += _remedies(base, parts)
     else:
-        everywhere = own or by_condition(effects, swept)
+        everywhere = own or every
         shown = {condition: rows for condition, rows in everywhere.items() if not condition.swept} or everywhere
-        focus = _hardest(cells, base, shown)
+        candidates = _candidates([cell for cell in cells if not own or _shares_factors(cell.method, base)], shown)
+        focus = hardest_workable(candidates, base)
+        others = list(elsewhere(candidates, base, focus))
         headline = _verdict(shown, "") or _main_effect(shown) or _range(cells)
-        sentences = [*_rates(grid(cells)[focus], base, f"probes in {focus}")]
+        sentences = [*_rates(grid(cells)[focus], base, "probe", f"in {focus}")]
         sentences += _said(
             "With no deocclusion, " if base.deocclusion == "none" else f"With {base.deocclusion}, ",
             [row for row in own.get(focus, []) if row["effect"] == "alignment"],
         )
-    sentences += _masks_and_fills(own.get(focus, []))
-    sentences += _scope(grid(cells)[focus], base)
+    sentences += _masks_and_fills(own.get(focus, [])) + _deoccluders(own.get(focus, []))
+    sentences += [*_scope(grid(cells)[focus], base), *_recognizers(every.get(focus, []), base), *others]
     return Finding(headline, _explain_first_interval(sentences), focus)
 
 
@@ -57,38 +72,14 @@ def _explain_first_interval(sentences: list[str]) -> list[str]:
     return "\0".join(sentences).replace(" points (", " points (95% interval ", 1).split("\0")
 
 
-def described(method: Method) -> str:
-    """A method's remedies in words."""
-    remedies = [level for level in (method.alignment, method.deocclusion) if level not in ("fixed", "none")]
-    return " + ".join(remedies) or "no remedy"
-
-
 def _shares_factors(method: Method, base: Method) -> bool:
     return (method.recognizer, method.mask) == (base.recognizer, base.mask)
 
 
-def _hardest(cells: list[Cell], base: Method, effects: Mapping[Condition, Rows]) -> Condition:
-    """The condition with the lowest plain rate, among those with the most effects to tell of."""
-    plain = [cell for cell in cells if cell.method == base] or cells
-    return min(plain, key=lambda cell: (-len(effects.get(cell.condition, [])), cell.rate)).condition
-
-
-def signed(points: float) -> str:
-    """A difference to one decimal, with its sign."""
-    return "0.0" if round(points, 1) == 0 else f"{points:+.1f}".replace("-", "−")
-
-
-def _amount(row: Mapping[str, Any], unit: str = "") -> str:
-    points, low, high = (signed(row[name]).removeprefix("+") for name in ("points", "low", "high"))
-    return f"{points}{unit} ({low} to {high})"
-
-
-def listed(items: Sequence[Any], most: int = 4) -> str:
-    """Items as "a, b and c", cut short if there are many."""
-    texts = [str(item) for item in items]
-    if len(texts) > most:
-        texts[most - 1 :] = [f"{len(texts) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
+def _candidates(cells: list[Cell], effects: Mapping[Condition, Rows]) -> Grid:
+    """The conditions with the most effects to tell of."""
+    most = max(map(len, effects.values()), default=0)
+    return grid(cell for cell in cells if len(effects.get(cell.condition, [])) == most)
 
 
 def _direction(rows: Rows) -> int:
@@ -135,20 +126,24 @@ def _cause(series: NoiseSeries, parts: Rows) -> str:
 
 
 def _main_effect(effects: Mapping[Condition, Rows]) -> str:
-    """The first change of method that the run has, and where it clearly helps or harms."""
+    """The best change of the first factor that the run varies, and where it clearly helps or harms."""
     if not effects:
         return ""
-    change = next(iter(effects.values()))[0]["change"]
-    directions = {
-        condition: _direction([row for row in rows if row["change"] == change][:1])
-        for condition, rows in effects.items()
-    }
+    start = next(iter(effects.values()))[0]["change"].partition(" → ")[0]
+    changes: dict[str, dict[Condition, dict[str, Any]]] = {}
+    for condition, rows in effects.items():
+        for row in rows:
+            if row["change"].startswith(f"{start} → ") and "×" not in row["effect"]:
+                changes.setdefault(row["change"], {}).setdefault(condition, row)
+    change = max(changes, key=lambda change: sum(row["points"] for row in changes[change].values()))
+    directions = {condition: _direction([row]) for condition, row in changes[change].items()}
+    among = f", the best{' on average' * (len(effects) > 1)} of {len(changes)} alternatives," * (len(changes) > 1)
     claims = [
         f"{verb} the rate in {listed(conditions)}"
         for verb, side in (("raises", 1), ("lowers", -1))
         if (conditions := [condition for condition, sign in directions.items() if sign == side])
     ]
-    return f"Going from {change.replace('→', 'to')} {', and '.join(claims) or 'makes no clear difference'}."
+    return f"Going from {change.replace('→', 'to')}{among} {', and '.join(claims) or 'makes no clear difference'}."
 
 
 def _range(cells: list[Cell]) -> str:
@@ -165,7 +160,7 @@ def _rates_with_remedies(series: NoiseSeries, effects: Mapping[Condition, Rows])
     signs = {noise: _better_remedy(effects.get(next(iter(row.values())).condition, [])) for noise, row in rows.items()}
     if signs[series.main] is None:
         return
-    yield from _rates(rows[series.main], series.base, "occluded faces with misplaced eyes")
+    yield from _rates(rows[series.main], series.base, "occluded face", "with misplaced eyes")
     names = {
         1: "alignment is the better remedy",
         -1: "deocclusion is the better remedy",
@@ -184,8 +179,8 @@ def _causes(series: NoiseSeries, parts: Rows) -> Iterator[str]:
     part = {row["part"]: row for row in parts}
     yield (
         f"With {described(series.base)}, the rate goes from {clean.rate:.1f}% on clean probes to {both.rate:.1f}%. "
-        f"Misalignment costs {_amount(part['misalignment'], ' points')}, missing information "
-        f"{_amount(part['missing information'])} and their interaction {_amount(part['interaction'])}."
+        f"Misalignment costs {amount(part['misalignment'], ' points')}, missing information "
+        f"{amount(part['missing information'])} and their interaction {amount(part['interaction'])}."
     )
 
 
@@ -202,8 +197,8 @@ def _remedies(base: Method, parts: Rows) -> Iterator[str]:
     won = {row["method"]: row for row in parts if row["part"] == "won back"}
     if remedies := best_remedies(base, {method: row["points"] for method, row in won.items()}):
         (_, name, method), *others = remedies
-        claims = [f"{name} wins back {_amount(won[method], ' points')}"]
-        claims += [f"{name} {_amount(won[method])}" for _, name, method in others]
+        claims = [f"{name} wins back {amount(won[method], ' points')}"]
+        claims += [f"{name} {amount(won[method])}" for _, name, method in others]
         yield f"Against clean probes under the same alignment, {listed(claims)}."
 
 
@@ -223,12 +218,14 @@ def _crossover(series: NoiseSeries) -> Iterator[str]:
         )
 
 
-def _rates(row: Mapping[Method, Cell], base: Method, probes: str) -> Iterator[str]:
-    plain = row.get(base) or next(iter(row.values()))
+def _rates(row: Mapping[Method, Cell], base: Method, noun: str, where: str) -> Iterator[str]:
+    plain = plain_cell(row, base)
     own = {method: cell.rate for method, cell in row.items() if _shares_factors(method, base) and not cell.idle}
+    unaided = (base.alignment, base.deocclusion) == ("fixed", "none")
     claims = [f"{plain.rate:.1f}% are recognized with {described(plain.method)}"]
-    claims += [f"{own[method]:.1f}% with {kind} ({name})" for kind, name, method in best_remedies(base, own)]
-    yield f"Of {plain.probes:,} {probes}, {listed(claims)}."
+    for kind, name, method in best_remedies(base, own):
+        claims.append(f"{own[method]:.1f}% with {f'{kind} ({name})' if unaided else name}")
+    yield f"Of {counted(plain, noun)} {where}, {listed(claims)}."
 
 
 def _said(opening: str, rows: Rows) -> list[str]:
@@ -238,28 +235,44 @@ def _said(opening: str, rows: Rows) -> list[str]:
         "mask": "knowing the mask (ignore)",
         "fill": "filling it in ({deocclusion})",
         "deocclusion": "{deocclusion}",
+        "deoccluder": "{deocclusion}",
+        "recognizer": "{recognizer}",
     }
     claims, none_clear = [], len(rows) == 2 and not any(row["clear"] for row in rows)
     for row in rows:
         verb = "adds" if row["points"] > 0 else "changes the rate by"
         doubt = "" if row["clear"] or none_clear else ", which is no clear difference"
-        claims.append(f"{subjects[row['effect']].format(**row)} {verb} {_amount(row, ' points')}{doubt}")
+        claims.append(f"{subjects[row['effect']].format(**row)} {verb} {amount(row, ' points')}{doubt}")
     return [f"{opening}{'; '.join(claims)}.{' Neither is a clear difference.' * none_clear}"] if claims else []
 
 
-def _masks_and_fills(effects: Rows) -> list[str]:
-    """The mask's part and the best fill's, under the last alignment of the run."""
-    rows = [row for row in effects if row["effect"] in ("mask", "fill")]
-    rows = rows or [row for row in effects if row["effect"] == "deocclusion"]
-    if not rows:
-        return []
+def _under_one_alignment(rows: Rows) -> tuple[str, Rows]:
+    """The effects under the run's first alignment besides fixed, best first, and the words that say which it is."""
     alignment = next((row["alignment"] for row in rows if row["alignment"] != "fixed"), "fixed")
     ranked = sorted((row for row in rows if row["alignment"] == alignment), key=lambda row: row["points"])
-    best = {row["effect"]: row for row in ranked}
-    return _said(
-        f"With {alignment.replace('fixed', 'fixed eyes')}, ",
-        [best[kind] for kind in ("mask", "fill", "deocclusion") if kind in best],
-    )
+    return f"With {alignment.replace('fixed', 'fixed eyes')}", ranked[::-1]
+
+
+def _masks_and_fills(effects: Rows) -> list[str]:
+    """The mask's part and the best fill's."""
+    rows = [row for row in effects if row["effect"] in ("mask", "fill")]
+    opening, ranked = _under_one_alignment(rows or [row for row in effects if row["effect"] == "deocclusion"])
+    best = {row["effect"]: row for row in reversed(ranked)}
+    return _said(f"{opening}, ", [best[kind] for kind in ("mask", "fill", "deocclusion") if kind in best])
+
+
+def _against_first(opening: str, rows: Rows) -> list[str]:
+    first = rows and rows[0]["change"].partition(" → ")[0]
+    return _said(f"{opening}, and against {first}, ", rows)
+
+
+def _deoccluders(effects: Rows) -> list[str]:
+    return _against_first(*_under_one_alignment([row for row in effects if row["effect"] == "deoccluder"]))
+
+
+def _recognizers(effects: Rows, base: Method) -> list[str]:
+    rows = [row for row in effects if row["effect"] == "recognizer" and row["method"][1:] == base[1:]]
+    return _against_first(f"With {described(base)}", sorted(rows, key=lambda row: -row["points"]))
 
 
 def _scope(row: Mapping[Method, Cell], base: Method) -> Iterator[str]:

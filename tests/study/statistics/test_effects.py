@@ -71,6 +71,52 @@ def test_recognizers_and_mask_sources_are_compared_with_the_first():
     assert "That is for recognizer dct and mask given." in str(run.finding)
 
 
+def test_deoccluders_are_compared_with_the_first_under_each_alignment():
+    gains = {"none": 0, "ignore": 0.05, "vrpca": 0.1, "mine": 0.3, "yours": 0.08}
+    methods = list(product(["dct"], ["fixed", "search"], gains, ["given"]))
+
+    def rate(cell):
+        return 0.2 + gains[cell["deocclusion"]] * (2 if cell["alignment"] == "search" else 1)
+
+    run = make_run(SUNGLASSES[1:], methods, rate)
+    assert run.effects.query("effect == 'deoccluder'")[["alignment", "change", "points"]].to_numpy().tolist() == [
+        ["fixed", "vrpca → mine", 20],
+        ["fixed", "vrpca → yours", -2],
+        ["search", "vrpca → mine", 40],
+        ["search", "vrpca → yours", -4],
+    ]
+    assert "With search, and against vrpca, mine adds 40.0 points (" in str(run.finding)
+
+
+@pytest.mark.parametrize(("setting", "extra"), [("eye_noise", {}), ("occluder.size", {"occluder": BAND})])
+def test_the_finding_of_a_sweep_passes_over_the_floor_and_says_so(setting, extra):
+    rates = {0.01: (0.55, 0.72), 0.08: (0.15, 0.7), 0.6: (0.02, 0.03)}
+    sweep = [{"name": "e", "sweep": {setting: list(rates)}, **extra}]
+    finding = make_run(sweep, ABLATION[::3], lambda cell: rates[cell[setting]][cell["alignment"] == "search"]).finding
+    assert str(finding.focus) == f"e ({setting} 0.08)"
+    assert "search adds 55.0 points" in str(finding)
+    assert "keeps half of the best rate" in finding.sentences[-1]
+    assert f"55.0% and 72.0% in e ({setting} 0.01); 2.0% and 3.0% in e ({setting} 0.6)." in finding.sentences[-1]
+
+
+@pytest.mark.parametrize(("first", "verb"), [(0.55, "raises"), (0.95, "lowers")])
+def test_the_headline_names_the_best_of_several_recognizers(first, verb):
+    rates = {"dct": first, "eigenfaces": 0.5, "lbph": 0.75}
+    methods = [(name, "fixed", "none", "given") for name in rates]
+    finding = make_run(STUDY[:1], methods, lambda cell: rates[cell["recognizer"]]).finding
+    assert finding.headline == f"Going from dct to lbph, the best of 2 alternatives, {verb} the rate in clean."
+    assert "against dct, lbph " in str(finding)
+
+
+def test_the_finding_counts_trials_and_calls_plug_ins_by_name():
+    assert "Of 300 trials on 100 probes in a," in str(make_run([{"name": "a", "repeats": 3}], ABLATION[:1]).finding)
+    single = make_run(STUDY[:1], ABLATION[:1], subjects=2, each=1)
+    single.predictions = single.predictions[:1]
+    assert "Of 1 probe in clean," in str(single.finding)
+    run = make_run(STUDY[1:2], [("dct", "fixed", name, "given") for name in ("unit", "mut")], lambda cell: 0.5)
+    assert "50.0% are recognized with unit and 50.0% with mut." in str(run.finding)
+
+
 def test_each_family_is_corrected_on_its_own(demo):
     assert set(demo.effects["family"]) == {"main", "sweep noise", "sweep band-noise"}
     main = demo.effects[demo.effects["family"] == "main"]
