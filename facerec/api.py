@@ -82,6 +82,7 @@ def run(
     with start_workers(jobs, scheduler, preload="facerec.study.warm") as workers:
         plan = of_task(chosen.task, "plan:make_plan")(chosen, folder, plugins)
         raise_problems(plan.problems)
+        _warn_of_idle_settings(settings or {}, plan)
         if out is AUTO:
             out = RUNS_FOLDER / f"{file_stem(chosen.name)}-{plan.digest[:8]}"
         if out is None:
@@ -138,17 +139,28 @@ def load_run(folder: Folder) -> Any:
 
 
 def write_report(
-    runs: Run | Sequence[Run], out: Folder, *, faces: bool = True, by: Sequence[str] = (), bob: bool = False
+    runs: Run | Folder | Sequence[Run | Folder],
+    out: Folder,
+    *,
+    faces: bool = True,
+    by: Sequence[str] = (),
+    bob: bool = False,
 ) -> Path:
     """Write report.html, tables/ and figures/ for a run, or compare several with the first. Returns the page.
 
-    ``by`` names columns of the samples to give rates by, and ``bob`` also writes every score in Bob's format.
+    A run may be given as its folder. ``by`` names columns of the samples to give rates by, and ``bob`` also writes
+    every score in Bob's format. Without ``faces``, a run that is saved in ``out`` loses its pictures too.
     """
     from facerec.report.writing import write_report
     from facerec.study.output import locked
 
+    given = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
+    loaded = [load_run(one) if isinstance(one, str | os.PathLike) else one for one in given]
     with locked(Path(out)):
-        return write_report(runs if isinstance(runs, Sequence) else [runs], Path(out), faces=faces, by=by, bob=bob)
+        page = write_report(loaded, Path(out), faces=faces, by=by, bob=bob)
+        if not faces:
+            _remove_faces(Path(out))
+    return page
 
 
 def open_protocol(protocol: Folder, data: Folder | None) -> tuple[Any, Path | None]:
@@ -166,6 +178,22 @@ def open_protocol(protocol: Folder, data: Folder | None) -> tuple[Any, Path | No
 def file_stem(name: str) -> str:
     """A protocol's name as it can stand in a file's."""
     return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "study"
+
+
+def _warn_of_idle_settings(settings: Mapping[str, Any], plan: Plan) -> None:
+    for name in settings:
+        if (part := name.partition(".")[0]) not in plan.parts:
+            message = f"{name} is set, but no method of this run uses {part!r}, only {', '.join(sorted(plan.parts))}."
+            warnings.warn(message, FacerecWarning, stacklevel=3)
+
+
+def _remove_faces(folder: Path) -> None:
+    """Delete the pictures of the run in a folder, if it holds one. The run opens without them."""
+    from facerec.study.results import EXAMPLES
+    from facerec.study.store import RECORD
+
+    if (folder / RECORD).exists():
+        (folder / EXAMPLES).unlink(missing_ok=True)
 
 
 def _run_unsaved(plan: Plan, workers: Workers, track: Track, faces: bool) -> Run:
@@ -187,6 +215,8 @@ def _run_into(out: Path, plan: Plan, workers: Workers, track: Track, faces: bool
     with ExitStack() as stack:
         if output.finished:
             stack.enter_context(output.claim())
+            if not faces:
+                _remove_faces(out)
             result = _load_finished(out)
         else:
             seen, watch = stack.enter_context(_surveyed(plan, workers, track, near=out))

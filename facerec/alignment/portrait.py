@@ -16,7 +16,8 @@ LEAST_EYE_DISTANCE = 2.0
 LARGEST_CROP = 256
 """Larger aligned crops are shrunk to this many pixels on their longer side."""
 
-_REACH = 2.5  # in eye distances from the nose; the farthest pose of the default search reads 2.4
+NOSE_DROP = 0.6  # in eye distances below the eyes
+REACH = 2.5  # in eye distances from the nose; the farthest pose of the default search reads 2.4
 _IDENTITY = np.eye(2, 3)
 
 
@@ -76,9 +77,9 @@ def cut_portrait(image: np.ndarray, eyes: np.ndarray, mask: np.ndarray | None = 
     height, width = image.shape[:2]
     (left_x, left_y), (right_x, right_y) = eyes.tolist()
     apart = eye_distance(eyes)
-    nose_x, nose_y = (left_x + right_x) / 2, (left_y + right_y) / 2 + 0.6 * apart
-    left, top = max(0, math.floor(nose_x - _REACH * apart)), max(0, math.floor(nose_y - _REACH * apart))
-    right, bottom = min(width, math.ceil(nose_x + _REACH * apart)), min(height, math.ceil(nose_y + _REACH * apart))
+    nose_x, nose_y = (left_x + right_x) / 2, (left_y + right_y) / 2 + NOSE_DROP * apart
+    left, top = max(0, math.floor(nose_x - REACH * apart)), max(0, math.floor(nose_y - REACH * apart))
+    right, bottom = min(width, math.ceil(nose_x + REACH * apart)), min(height, math.ceil(nose_y + REACH * apart))
     if (left, top, right, bottom) == (0, 0, width, height) and apart <= LARGEST_EYE_DISTANCE:
         return Portrait(image, eyes, _checked(mask, image))
     return _cut(image, eyes, mask, (left, top, right, bottom), LARGEST_EYE_DISTANCE / apart)

@@ -54,8 +54,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command. The status is 0 when done, 2 for bad usage or input, and 1 for anything else."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", FacerecWarning)

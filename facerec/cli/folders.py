@@ -41,20 +41,24 @@ def check(
 ) -> None:
     """Find every problem before a run, and show the aligned faces."""
     from facerec import api
-    from facerec.data.images import write_image
+    from facerec.data.images import check_sheet_name, is_sheet, write_sheet
     from facerec.report import contact_sheet
     from facerec.report.listings import sizes_table
     from facerec.report.terminal import print_table
 
+    stem = api.file_stem(api.open_protocol(protocol, data)[0].name)
+    sheet = out if out and out.suffix and not out.is_dir() else (out or api.RUNS_FOLDER) / f"{stem}-check.png"
+    if sheet.exists() and not is_sheet(sheet):
+        raise InputError(f"{sheet} exists, and is not one of facerec's sheets. Choose another --out.")
+    check_sheet_name(sheet)
     name, found = api.check(protocol, data, jobs=jobs, track=track)
     if found.sizes:
         print_table(console(), sizes_table(name, found.sizes))
     for note in found.notes:
         say(f"Note: {note}")
     if any(picture is not None for _, picture in found.pictures):
-        sheet = out if out and out.suffix else (out or api.RUNS_FOLDER) / f"{api.file_stem(name)}-check.png"
         labels, pictures = zip(*found.pictures, strict=True)
-        write_image(sheet, contact_sheet(pictures, labels))
+        write_sheet(sheet, contact_sheet(pictures, labels))
         say(f"Aligned faces: {sheet}")
     raise_problems(found.problems)
     print("No problems found.")
@@ -68,7 +72,7 @@ def annotate(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write eye positions to a table to correct and reuse."""
-    from facerec.data.images import write_image
+    from facerec.data.images import write_sheet
     from facerec.data.tables import write_table
     from facerec.report import contact_sheet
     from facerec.study import annotation
@@ -80,7 +84,7 @@ def annotate(
     with start_workers(jobs) as workers:
         result = annotation.annotate(folder, layout, workers, track)
     write_table(result.table, table)
-    write_image(sheet, contact_sheet(result.pictures, result.table["path"].tolist()))
+    write_sheet(sheet, contact_sheet(result.pictures, result.table["path"].tolist()))
     for note in result.notes:
         say(f"Note: {note}")
     made = (result.table["eyes_from"] == "model-labelled").sum()

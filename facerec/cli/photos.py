@@ -38,7 +38,7 @@ def deocclude(
 
     With no --box and no --mask-file, the occluder is found. Only the masked pixels change.
     """
-    from facerec.data.images import read_mask, write_image
+    from facerec.data.images import check_sheet_name, read_mask, write_sheet
     from facerec.deocclusion import BEST, DEOCCLUDERS
     from facerec.recognition.inputs import as_eyes
     from facerec.report.before_after import before_and_after, sheet_of
@@ -52,6 +52,8 @@ def deocclude(
     mask = read_mask(mask_file) if mask_file else None
     if mask is not None and not mask.any():
         raise InputError(f"{mask_file} marks nothing. Paint the part to restore white, on black.")
+    if sheet:
+        check_sheet_name(sheet)
     targets = _targets(photos, out)
     _check_free([*targets, *filter(None, [sheet])], [*photos, *filter(None, [mask_file])], train, overwrite)
     with start_workers(jobs) as workers:
@@ -67,7 +69,7 @@ def deocclude(
             print(f"{path}: {_what_was_done(result, found=not boxes and mask is None)} Wrote {target}.")
             rows += [before_and_after(photo, result, path.name)] if sheet else []
     if sheet and rows:
-        write_image(sheet, sheet_of(rows))
+        write_sheet(sheet, sheet_of(rows))
         print(f"Before and after: {sheet}")
     raise_problems(problems)
 

@@ -7,3 +7,9 @@ OPTIONAL_COLUMNS = ["mask", "landmarks", "source"]
 """The path of a mask, the path of a .pts file, and where the row's labels were read. Each is "" if there is none."""
 
 SAMPLE_TABLE = "samples.csv"
+
+PIXEL_DIGEST = "pixel_digest"
+"""Written by `facerec annotate`: which picture a row's eyes belong to."""
+
+LABELS_FOR = "labels_for"
+"""Written by `facerec annotate`: the layout that lists the images, to which the table only adds labels."""

@@ -2,9 +2,10 @@
 
 import os
 import re
+import sys
 import unicodedata
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,7 @@ from facerec.errors import InputError
 TEMPORARY_PREFIX = ".facerec-tmp-"
 MAX_TEXT_BYTES = 200_000_000
 _JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
+_BESIDE_OUR_FIGURES = ("run.json", "report.html", ".facerec-lock")
 
 
 @contextmanager
@@ -73,8 +75,30 @@ def some_of(names: Sequence[str], limit: int = 3) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
+def check_names(paths: Iterable[str]) -> None:
+    """Refuse names that cannot be both opened on this system and written in a UTF-8 table."""
+    if bad := [path.encode(errors="surrogateescape").decode(errors="backslashreplace") for path in paths if _odd(path)]:
+        if (encoding := sys.getfilesystemencoding()) == "utf-8":
+            raise InputError(f"These names are not UTF-8: {some_of(bad)}. Rename them.")
+        raise InputError(
+            f"File names are read as {encoding} here, which cannot spell {some_of(bad)}. Set PYTHONUTF8=1."
+        )
+
+
+def _odd(path: str) -> bool:
+    try:
+        path.encode()
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
 def list_files(root: Path) -> list[str]:
-    """The files under ``root`` as relative POSIX paths in natural order, without hidden files and systems' litter."""
+    """The files under ``root`` as relative POSIX paths in natural order.
+
+    Hidden files, systems' litter and the figures of facerec's own reports are left out.
+    """
     if not root.is_dir():
         raise InputError(f"{root} is not a folder." if root.exists() else f"{root}: no such folder.")
     return sorted(_walk(root, "", ()), key=natural_key)
@@ -88,7 +112,8 @@ def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
         entries = [entry for entry in listing if entry.name[0] != "." and entry.name.lower() not in _JUNK]
     for entry in entries:
         if os.path.isdir(entry):  # noqa: PTH112 (entry.is_dir raises on a link to itself)
-            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", (*above, real))
+            if entry.name != "figures" or not any((folder / name).exists() for name in _BESIDE_OUR_FIGURES):
+                yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", (*above, real))
         elif entry.is_symlink() or entry.is_file():
             yield prefix + entry.name
 

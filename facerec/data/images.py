@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from facerec.data import netpbm, png
-from facerec.data.files import list_files, reading, write_atomically
+from facerec.data.files import check_names, list_files, reading, write_atomically
 from facerec.errors import InputError
 
 MAX_PIXELS = 100_000_000
@@ -34,6 +34,8 @@ _SIGNATURES = {
 }
 _SIGNATURE_BYTES = 32
 _STRIP_ROWS = 64
+_SHEET_MARK = "facerec contact sheet"
+_MARKED_BYTES = 128  # the mark follows the header of a PNG or JPEG
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -54,32 +56,64 @@ def read_mask(path: Path) -> np.ndarray:
     return level > level.max() / 2
 
 
-def write_image(path: Path, array: np.ndarray) -> None:
+def write_image(path: Path, array: np.ndarray, **options: Any) -> None:
     """Write (h, w) or (h, w, 3) pixels of 0 to 255, or a bool mask, in the format that the suffix names."""
     path = Path(path)
     if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
         raise InputError(f"{path}: end the name with an image format's suffix, such as .png.")
     levels = array * 255 if array.dtype == bool else array
     image = Image.fromarray(np.clip(np.rint(levels), 0, 255).astype(np.uint8))
-    options: dict[str, Any] = {"quality": 95} if path.suffix.lower() in (".jpg", ".jpeg") else {}
+    options |= {"quality": 95} if path.suffix.lower() in (".jpg", ".jpeg") else {}
     with write_atomically(path) as temporary:
         image.save(temporary, **options)
 
 
+def write_sheet(path: Path, array: np.ndarray) -> None:
+    """Write a picture that is for people to look at, marked so that it is never taken for data."""
+    check_sheet_name(path)
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Comment", _SHEET_MARK)
+    write_image(path, array, pnginfo=text, comment=_SHEET_MARK)
+
+
+def check_sheet_name(path: Path) -> None:
+    """Refuse a format in which a sheet cannot be marked."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{path}: end a sheet's name with .png or .jpg.")
+
+
+def is_sheet(path: Path) -> bool:
+    """Whether `write_sheet` wrote this file."""
+    return _SHEET_MARK.encode() in _start_of(path)
+
+
 def find_images(root: Path) -> list[Path]:
     """The images under ``root`` in natural order, each as ``root / name``."""
-    return [path for name in list_files(Path(root)) if is_image(path := Path(root, name))]
+    return [Path(root, name) for name in image_names(Path(root))]
+
+
+def image_names(root: Path) -> list[str]:
+    """The images under ``root`` as relative POSIX paths in natural order."""
+    names = [name for name in list_files(root) if is_image(root / name)]
+    check_names(names)
+    return names
 
 
 def is_image(path: Path) -> bool:
-    """Whether a file is an image by its content, or claims to be by its suffix, so that a damaged one is reported."""
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        return True
+    """Whether a file is an image by its content, or claims to be by its suffix, so that a damaged one is reported.
+
+    facerec's own sheets do not count.
+    """
+    start = _start_of(path)
+    return _SHEET_MARK.encode() not in start and (path.suffix.lower() in IMAGE_SUFFIXES or bool(_format_of(start)))
+
+
+def _start_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return _format_of(file.read(_SIGNATURE_BYTES)) is not None
+            return file.read(_MARKED_BYTES)
     except OSError:
-        return False
+        return b""
 
 
 def _format_of(start: bytes) -> str | None:

@@ -1,15 +1,16 @@
 """Users' tables of images: their paths as they are on disk, and their eyes joined to a layout's samples."""
 
 import posixpath
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from facerec.data.columns import EYE_COLUMNS, SAMPLE_TABLE
+from facerec.data.columns import EYE_COLUMNS, LABELS_FOR, PIXEL_DIGEST, SAMPLE_TABLE
 from facerec.data.eyes import table_eyes
 from facerec.data.files import DiskNames, fold, read_text, some_of
-from facerec.data.images import IMAGE_SUFFIXES
+from facerec.data.images import IMAGE_SUFFIXES, image_names
 from facerec.data.tables import read_table
 from facerec.errors import InputError, raise_problems
 
@@ -47,8 +48,26 @@ def _on_disk(path: str, disk: DiskNames) -> str:
 
 def find_labels(root: Path) -> Path | None:
     """The table of eyes that lies in a data folder, as `facerec annotate` leaves it, if there is one."""
+    if annotated_layout(root):
+        return root / SAMPLE_TABLE
     files = (root / name for name in LABEL_TABLES)
     return next((file for file in files if file.is_file() and _has_eyes(file)), None)
+
+
+def annotated_layout(root: Path) -> str | None:
+    """The layout for which `facerec annotate` wrote a folder's samples.csv, if it did."""
+    file = root / SAMPLE_TABLE
+    if not (file.is_file() and LABELS_FOR in read_text(file)):
+        return None
+    return next(filter(None, read_table(file).get(LABELS_FOR, ())), None)
+
+
+def unlisted_images(root: Path) -> list[str]:
+    """The images in a folder that its samples.csv names neither as samples nor as masks."""
+    table, _, _ = read_labelled_images(root / SAMPLE_TABLE, DiskNames(root))
+    images = image_names(root)
+    listed = set(_sample_rows([*table["path"], *table.get("mask", ())], images, root))
+    return [image for row, image in enumerate(images) if row not in listed]
 
 
 def _has_eyes(file: Path) -> bool:
@@ -67,10 +86,14 @@ def join_labels(samples: pd.DataFrame, root: Path, file: Path) -> pd.DataFrame:
             f"No path in {file} names an image of the data. It has {table['path'].iloc[0]} where paths are like "
             f"{samples['path'].iloc[0]}. Correct it or move it away."
         )
+    if "subject" in table:
+        _check_subjects(table[rows >= 0], samples["subject"].iloc[rows[rows >= 0]], file)
     labelled = (rows >= 0) & ~np.isnan(eyes[:, 0])
     samples.loc[rows[labelled], EYE_COLUMNS] = eyes[labelled]
     samples.loc[rows[labelled], "source"] = [f"{file.name} row {row}" for row in table.index[labelled]]
-    for column, chosen in (("eyes_from", labelled), ("mask", rows >= 0)):
+    added = ["landmarks", *table.columns.drop([LABELS_FOR, *samples], errors="ignore")] if LABELS_FOR in table else []
+    joined = dict.fromkeys(["mask", *added], rows >= 0) | dict.fromkeys(["eyes_from", PIXEL_DIGEST], labelled)
+    for column, chosen in joined.items():
         if column in table:
             samples[column] = samples.get(column, "")
             samples.loc[rows[chosen], column] = table[column].to_numpy()[chosen]
@@ -82,7 +105,22 @@ def join_labels(samples: pd.DataFrame, root: Path, file: Path) -> pd.DataFrame:
     return samples
 
 
-def _sample_rows(paths: pd.Series, sample_paths: pd.Series, root: Path) -> np.ndarray:
+def _check_subjects(table: pd.DataFrame, subjects: Iterable[str], file: Path) -> None:
+    """Refuse rows that name another person than the layout does. A spreadsheet saves 001 as 1, which is no other."""
+    rows = [
+        f"row {row} has {said!r} for {path}, not {subject!r}"
+        for row, path, said, subject in zip(table.index, table["path"], table["subject"], subjects, strict=True)
+        if said and fold(said).lstrip("0") != fold(subject).strip().lstrip("0")
+    ]
+    if rows:
+        unmark = f" and delete its {LABELS_FOR} column" if LABELS_FOR in table else ""
+        raise InputError(
+            f"{file} disagrees with the folders or file names on who is who: {some_of(rows)}. Correct the row, or "
+            f'move the image. To let the table decide, set layout = "table" under [data]{unmark}.'
+        )
+
+
+def _sample_rows(paths: Iterable[str], sample_paths: Iterable[str], root: Path) -> np.ndarray:
     """The position of each path among the samples, or -1."""
     positions = {path: row for row, path in enumerate(sample_paths)}
     positions = {fold(path): row for path, row in positions.items()} | positions

@@ -7,7 +7,7 @@ import pandas as pd
 
 from facerec.data.columns import EYE_COLUMNS, OPTIONAL_COLUMNS
 from facerec.data.eyes import eye_faults, order_by_x
-from facerec.data.files import some_of
+from facerec.data.files import check_names, some_of
 
 
 def make_samples(
@@ -18,6 +18,8 @@ def make_samples(
     aligned: bool = False,
 ) -> pd.DataFrame:
     """Samples from rows of text, which have at least `path` and `subject`, and their (n, 4) eyes."""
+    given = pd.DataFrame(rows, dtype=object)
+    check_names(path for name in ("path", "mask", "landmarks") for path in given.get(name, ()))
     text = pd.DataFrame(rows, dtype=str).reset_index(drop=True)
     own = [name for name in text if name not in ("path", "subject", *EYE_COLUMNS, *OPTIONAL_COLUMNS)]
     samples = text.reindex(columns=["path", "subject", *own, *EYE_COLUMNS, *OPTIONAL_COLUMNS], fill_value="")

@@ -86,10 +86,20 @@ class Deoccluder(ABC):
 
     def _fill_channels(self, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
         channels = zip(self.models_, _channels(face, colour=face.ndim == 3), strict=True)
-        filled = np.stack([self.fill(model, channel, mask) for model, channel in channels], axis=-1)
-        if filled.shape[:-1] != mask.shape or not np.isfinite(filled).all():
-            raise InputError(f"{type(self).__name__}.fill must give a face with no NaN, of shape {mask.shape}.")
-        return filled.reshape(face.shape).clip(0, WHITE).astype(np.float32)
+        filled = [self._checked_fill(self.fill(model, channel, mask), mask.shape) for model, channel in channels]
+        return np.stack(filled, axis=-1).reshape(face.shape).clip(0, WHITE).astype(np.float32)
+
+    def _checked_fill(self, result: Any, shape: tuple[int, ...]) -> np.ndarray:
+        face = np.asarray(None if isinstance(result, tuple) else result)
+        if face.dtype.kind not in "buif":
+            given = "None" if result is None else f"a {type(result).__name__} that is no array of real numbers"
+        elif face.shape != shape:
+            given = f"an array of shape {face.shape}"
+        elif not (finite := np.isfinite(face)).all():
+            given = f"{(~finite).sum():,} NaN or infinite pixels"
+        else:
+            return face
+        raise InputError(f"{type(self).__name__}.fill must give a face with no NaN, of shape {shape}. It gave {given}.")
 
     def _check_faces(self, faces: np.ndarray) -> None:
         if not hasattr(self, "models_"):

@@ -19,9 +19,9 @@ from facerec.deocclusion.base import Deoccluder
 from facerec.errors import FacerecWarning, InputError, raise_problems
 from facerec.recognition.base import Matcher
 from facerec.recognition.enrolment import Description, describe, enrol
-from facerec.recognition.inputs import as_eyes, as_image, as_mask, by_position, one_each
+from facerec.recognition.inputs import as_eyes, as_image, as_mask, by_position, check_several, one_each
 from facerec.recognition.pipeline import NO_FACE, Match, Probe
-from facerec.recognition.settings import Method, Parts, by_part, settings_of
+from facerec.recognition.settings import Method, Parts, by_part, check_frame, settings_of
 
 Images = Sequence[ArrayLike] | np.ndarray
 Result = TypeVar("Result")
@@ -81,6 +81,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Enrol a gallery. The parts learn from it too, unless there is a separate training set."""
         method = self._method()
+        check_several(images, train_images)
         enrolled = training_subjects = np.asarray(one_each(subjects, len(images), "subjects"))
         sets = {"Gallery": (by_position(images), as_eyes(eyes, len(images)))}
         if train_images is not None:
@@ -117,6 +118,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self, images: Images, subjects: ArrayLike, eyes: ArrayLike | None = None, masks: Images | None = None
     ) -> float:
         """The share of probes that are named rightly. One that fails is a miss."""
+        check_several(images)
         truth = np.asarray(one_each(subjects, len(images), "subjects"))
         return float(np.mean(self.predict(images, eyes, masks) == truth))
 
@@ -128,6 +130,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         parts = Parts({name: type(part) for name, part in own.items()})
         settings = by_part(self.settings or {}) | {name: settings_of(part) for name, part in own.items()}
         method = parts.method(recognizer, self.alignment, deocclusion, self.mask, settings)
+        if not self.aligned:
+            check_frame(method.parts["frame"])
         return replace(method, parts={**method.parts, **own})
 
     def _describe(self, sets: Mapping[str, _Set], method: Method, convention: Convention) -> list[list[Description]]:
@@ -174,6 +178,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     ) -> list[Result]:
         """Match in batches and keep only a part of each result, so that memory does not grow with the photos."""
         check_is_fitted(self, "pipeline_")
+        check_several(images, masks)
         photos, pairs = by_position(images), as_eyes(eyes, len(images))
         each_mask = one_each(masks, len(images), "masks")
         if self._mixes_conventions(pairs):

@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facerec.data.images import MAX_PIXELS
 from facerec.deocclusion.base import boolean_mask
 from facerec.errors import InputError
 
 _DARKEST_PHOTO = 2.0  # floats that stay below this are not grey levels
+_OVERSHOOT = 0.25  # how far beyond black and white cubic resampling may take floats, as a share of white
 
 
 def as_image(image: ArrayLike, mask: np.ndarray | None = None) -> np.ndarray:
-    """A grey or RGB(A) image as uint8. Floats run from 0 to 1 or to 255, and may be NaN under the mask."""
+    """A grey or RGB(A) image as uint8. Floats run from 0 to 1 or to 255, and may be NaN under the mask.
+
+    Floats that overshoot their range a little are clipped.
+    """
     pixels = np.asarray(image)
     if pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4):
         pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., :3]
@@ -21,20 +26,38 @@ def as_image(image: ArrayLike, mask: np.ndarray | None = None) -> np.ndarray:
         raise InputError(f"An image is an array of shape (h, w) or (h, w, 3), not {pixels.shape}.")
     if pixels.dtype.kind not in "uif" or min(pixels.shape[:2]) < 8:
         raise InputError(f"An image holds numbers and is at least 8 pixels a side, not {pixels.dtype} {pixels.shape}.")
+    if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
+        raise InputError(f"The image is over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it.")
     if pixels.dtype == np.uint8:
         return np.ascontiguousarray(pixels)
     values = pixels.astype(np.float32)
     trusted = values
     if mask is not None and mask.shape == values.shape[:2] and not mask.all():
         trusted = values[~mask]
-    white = 65535 if pixels.dtype == np.uint16 and trusted.max() > 255 else 255
-    if not (trusted.min() >= -0.5 and trusted.max() <= white + 0.5):
-        raise InputError("Its pixels must lie between 0 and 1, or 0 and 255, with no NaN outside the mask.")
-    if pixels.dtype.kind == "f" and trusted.max() <= 1.001:
-        white = 1
-    elif pixels.dtype.kind == "f" and trusted.max() < _DARKEST_PHOTO:
-        raise InputError(f"Its pixels reach {trusted.max():.3g}. If they should run from 0 to 1, clip them.")
+    darkest, brightest = float(trusted.min()), float(trusted.max())
+    white = white_of(pixels.dtype, brightest)
+    slack = _OVERSHOOT * max(1, min(brightest, white)) if pixels.dtype.kind == "f" else 0
+    if not (darkest >= -slack and brightest <= white + slack):
+        raise InputError(
+            "Its pixels must lie between 0 and 1, or 0 and 255, with no NaN outside the mask. "
+            f"They run from {darkest:.4g} to {brightest:.4g}: scale or clip them."
+        )
     return np.rint(np.nan_to_num(values * (255 / white)).clip(0, 255)).astype(np.uint8)
+
+
+def white_of(dtype: np.dtype, brightest: float) -> int:
+    """The level that stands for white in an image of this type with this brightest pixel."""
+    if dtype.kind == "f" and brightest < _DARKEST_PHOTO:
+        return 1
+    return 65535 if dtype == np.uint16 and brightest > 255 else 255
+
+
+def check_several(*lists: Any) -> None:
+    """Refuse a single image or mask where a list of them is due."""
+    for given in lists:
+        shape = np.shape(given) if hasattr(given, "__array_interface__") else ()
+        if len(shape) >= 2 and shape[2:] in ((), (1,), (3,), (4,)):
+            raise InputError(f"An array of shape {shape} is one image or mask. Pass a list of them, such as [image].")
 
 
 def as_mask(mask: ArrayLike | None) -> np.ndarray | None:

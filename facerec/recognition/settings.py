@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, get_type_hints
 
+from facerec.alignment.frame import Frame
+from facerec.alignment.portrait import LARGEST_EYE_DISTANCE, NOSE_DROP, REACH
 from facerec.deocclusion import DEOCCLUDERS
 from facerec.deocclusion.base import Deoccluder
 from facerec.errors import InputError, raise_problems, unknown
@@ -65,6 +67,8 @@ class Parts:
         for name, plugin in self.plugins.items():
             if not (isinstance(plugin, type) and issubclass(plugin, Matcher | Deoccluder)):
                 raise InputError(f"The plug-in {name!r} must be a subclass of facerec.Matcher or facerec.Deoccluder.")
+            if missing := _undefined(plugin):
+                raise InputError(f"The plug-in {plugin.__name__} must define {' and '.join(missing)}.")
             if name in (*RECOGNIZERS, *DEOCCLUDERS, *_COMMON, *UNFILLED):
                 raise InputError(f"The plug-in {name!r} has the name of one of facerec's own parts. Rename it.")
 
@@ -120,6 +124,30 @@ class Parts:
             if name in registry:
                 return registry[name]
         raise InputError(unknown("part", name, [*_COMMON, *RECOGNIZERS, *DEOCCLUDERS, *self.plugins]))
+
+
+def _undefined(plugin: type) -> list[str]:
+    """The methods that a plug-in still has to define. One that matches in its own way needs no `distances`."""
+    if not issubclass(plugin, Matcher):
+        return sorted(getattr(plugin, "__abstractmethods__", ()))
+    ways = {"distances": ("distances", "least_distances", "match"), "fit": ("fit",)}
+    return [name for name in ways if all(getattr(plugin, way) is getattr(Matcher, way) for way in ways[name])]
+
+
+def check_frame(frame: Frame) -> None:
+    """Refuse a frame that asks for more than is kept of a photo. Aligned crops, which are kept whole, need no check."""
+    if frame.eye_distance > LARGEST_EYE_DISTANCE:
+        raise InputError(
+            f"frame.eye_distance is {frame.eye_distance:g}, and the limit is {LARGEST_EYE_DISTANCE:g}: "
+            "faces are kept no larger than that."
+        )
+    nose_row = frame.eye_row + NOSE_DROP * frame.eye_distance
+    reach = max((frame.width - 1) / 2, nose_row, frame.height - 1 - nose_row) / frame.eye_distance
+    if reach > REACH:
+        raise InputError(
+            f"The frame reaches {reach:.2f} eye distances from the nose, and the limit is {REACH:g}: no more of a "
+            "photo is kept. Make the frame smaller, or frame.eye_distance larger."
+        )
 
 
 def by_part(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

@@ -9,12 +9,13 @@ import pandas as pd
 from facerec.alignment.face import align
 from facerec.alignment.frame import Frame, apply
 from facerec.alignment.portrait import Portrait
-from facerec.data.columns import EYE_COLUMNS, OPTIONAL_COLUMNS
+from facerec.data.columns import EYE_COLUMNS, LABELS_FOR, OPTIONAL_COLUMNS, PIXEL_DIGEST
 from facerec.data.eyes import eye_faults
 from facerec.data.layouts import default_root, guess_layout, read_samples
 from facerec.errors import InputError, raise_problems
 from facerec.study.progress import Track
 from facerec.study.selection import some
+from facerec.study.sighting import digest_label
 from facerec.study.survey import data_set, survey
 from facerec.study.workers import Workers
 
@@ -38,7 +39,8 @@ def annotate(folder: Path, layout: str | None, workers: Workers, track: Track) -
         raise InputError(f"The images in {folder} are aligned crops, which need no eyes.")
     with survey(data, workers, track) as seen:
         raise_problems(seen.problems())
-        table = seen.table().drop(columns="digest")
+        table = seen.table()
+        table[PIXEL_DIGEST] = table.pop("digest").map(digest_label)
         convention = seen.convention(table.index)
         eyes, pictures = np.full((len(table), 4), np.nan), []
         for row, label in enumerate(table.index):
@@ -53,7 +55,8 @@ def annotate(folder: Path, layout: str | None, workers: Workers, track: Track) -
     table.loc[located, "eyes_from"] = np.where(missing[located], "", "model-labelled")
     if missing.any():
         notes.append(f"No face was found in {some(table['path'][missing].tolist(), 30)}. Fill in their eyes.")
-    unused = [name for name in OPTIONAL_COLUMNS if name == "source" or not table[name].any()]
+    table[LABELS_FOR] = "" if layout == "table" else layout
+    unused = [name for name in (*OPTIONAL_COLUMNS, LABELS_FOR) if name == "source" or not table[name].any()]
     return Annotation(table.drop(columns=unused), pictures, notes)
 
 

@@ -188,7 +188,16 @@ def _setting_problems(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Ite
 
 def names_in(choice: str | Iterable[str]) -> list[str]:
     """The names in a list, or in comma-separated text."""
-    return [name.strip() for name in choice.split(",")] if isinstance(choice, str) else list(choice)
+    if isinstance(choice, str):
+        return [name.strip() for name in choice.split(",")]
+    names: list[Any] = list(choice) if isinstance(choice, Iterable) else [choice]
+    for method in (name for name in names if hasattr(name, "fit")):
+        kind = (method if isinstance(method, type) else type(method)).__name__
+        raise InputError(
+            f'A study takes its methods by name. Pass plugins={{"mine": {kind}}}, and "mine" in place of the {kind}. '
+            'Its settings go in settings={"mine.SETTING": ...}.'
+        )
+    return names
 
 
 def parse_sweeps(options: Iterable[str]) -> dict[str, list[Any]]:

@@ -34,7 +34,7 @@ def check(plan: Plan, seen: Survey) -> Check:
     """Check a plan whose images have been surveyed."""
     problems = [*plan.problems, *plan.image_problems(seen)]
     galleries = Galleries(plan, seen)
-    notes = [*seen.notes(), *galleries.notes, *plan.warnings, *galleries.warnings]
+    notes = [*seen.notes(), *galleries.notes, *plan.warnings, *plan.image_warnings(seen), *galleries.warnings]
     probes = sorted({label for repeats in plan.splits.values() for split in repeats for label in split.probes})
     if faceless := [seen.paths[label] for label in probes if not seen.sightings[label].faces]:
         notes.append(f"These probes have no face that dlib finds, and will count as misses: {some(faceless, 30)}.")

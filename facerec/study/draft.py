@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from facerec.data.columns import EYE_COLUMNS, OPTIONAL_COLUMNS
+from facerec.data.columns import EYE_COLUMNS, OPTIONAL_COLUMNS, PIXEL_DIGEST
 from facerec.data.files import natural_key
 from facerec.data.layouts import guess_layout, read_samples
 from facerec.errors import InputError
@@ -28,11 +28,11 @@ def draft_protocol(root: Path) -> str:
         raise InputError(f"{root} holds the faces of one person, and a study needs at least two.")
     sets = _sets(samples)
     reason, sides = _sides_by_set(sets) if sets else _sides_by_order(samples, root)
-    columns = [name for name in samples.columns if name not in (*EYE_COLUMNS, *OPTIONAL_COLUMNS)]
+    columns = [name for name in samples.columns if name not in (*EYE_COLUMNS, *OPTIONAL_COLUMNS, PIXEL_DIGEST)]
     lines = [
         f"# {len(samples):,} images of {people:,} people. {reason}",
         f"# Columns to select by: {_toml(columns)}",
-        f"name = {_toml(root.resolve().name.strip() or 'study')}",
+        f"name = {_toml(root.resolve().name.encode(errors='replace').decode().strip() or 'study')}",
         "",
         "[data]",
         f"layout = {_toml(layout)}",

@@ -1,6 +1,6 @@
 """The galleries of a run: each face described once, and the methods fitted on each gallery once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -31,6 +31,8 @@ class Gallery:
     trials: list[Trial] = field(default_factory=list)
     convention: Convention | None = None
     """That of its labels, if it meets located eyes and has labels to learn from."""
+    warnings: list[str] = field(default_factory=list)
+    """Those that fitting the methods gave, once that is done."""
 
     @property
     def faces(self) -> np.ndarray:
@@ -64,7 +66,8 @@ class Galleries:
         """Describe every gallery and training face for all the methods."""
         wanted = {self._key(label, gallery): gallery for gallery in self.all for label in gallery.faces.tolist()}
         faces = [(label, gallery.convention) for (label, _), gallery in wanted.items()]
-        described = describe_faces(self._plan.methods, faces, self._seen, workers, track)
+        described, warnings = describe_faces(self._plan.methods, faces, self._seen, workers, track)
+        self.warnings += warnings
         self._descriptions = dict(zip(wanted, described, strict=True))
 
     def cases(self, gallery: Gallery, probes: Sequence[int]) -> list[Case]:
@@ -84,8 +87,8 @@ class Galleries:
         same = np.array_equal(gallery.images, gallery.train)
         training = images if same else [self._descriptions[self._key(label, gallery)] for label in gallery.train]
         taught = np.array(self._subjects_of(gallery.train))
-        pipelines, warnings = recorded(enrol, self._plan.methods, images, training, taught, self._plan.protocol.seed)
-        self.warnings += warnings
+        seed = self._plan.protocol.seed
+        pipelines, gallery.warnings = recorded(enrol, self._plan.methods, images, training, taught, seed)
         return Enrolled(pipelines, gallery.subjects.get_indexer(pd.Index(self._subjects_of(gallery.images))))
 
     def _subjects_of(self, labels: Sequence[int] | np.ndarray) -> list[str]:
@@ -119,13 +122,22 @@ def describe_faces(
     seen: Survey,
     workers: Workers,
     track: Track,
-) -> list[Description]:
-    """Describe surveyed samples, each with its located eyes in a convention. Names all that cannot be described."""
+) -> tuple[list[Description], list[str]]:
+    """Describe surveyed samples, each with its located eyes in a convention, and give the warnings of that.
+
+    Names all that cannot be described.
+    """
     units = (
         (methods, [(seen.paths[label], seen.portrait(label, convention)) for label, convention in batch])
         for batch in batches(faces, _FACES_A_UNIT)
     )
-    results = (result for batch, _ in workers.map(describe_all, units) for result in batch)
-    described = list(track(results, total=len(faces), description="Enrolling"))
+    warnings: list[str] = []
+
+    def results() -> Iterator[Description | str]:
+        for batch, warned in workers.map(describe_all, units):
+            warnings.extend(warned)
+            yield from batch
+
+    described = list(track(results(), total=len(faces), description="Enrolling"))
     raise_problems(result for result in described if isinstance(result, str))
-    return [result for result in described if not isinstance(result, str)]
+    return [result for result in described if not isinstance(result, str)], list(dict.fromkeys(warnings))

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from facerec.data.files import some_of
 from facerec.data.images import find_images
+from facerec.data.labels import annotated_layout
 from facerec.data.layouts import guess_layout, read_samples
 from facerec.data.samples import make_samples
 from facerec.errors import InputError, raise_problems
@@ -16,7 +18,7 @@ from facerec.recognition.pipeline import Probe
 from facerec.recognition.settings import Method
 from facerec.study.galleries import describe_faces
 from facerec.study.progress import Track
-from facerec.study.survey import DataSet, data_set, survey
+from facerec.study.survey import DataSet, Survey, data_set, survey
 from facerec.study.workers import Workers
 
 
@@ -37,19 +39,35 @@ def identify(
     known = _gallery(gallery)
     asked = make_samples([{"path": photo.absolute().as_posix(), "subject": ""} for photo in photos])
     samples = pd.concat([known.samples, asked], ignore_index=True)
-    enrolled, probes = range(len(known.samples)), range(len(known.samples), len(samples))
+    probes = range(len(known.samples), len(samples))
     with survey(replace(known, samples=samples), workers, track) as seen:
-        raise_problems(seen.problems(enrolled))
-        convention = seen.convention(enrolled)
-        described = describe_faces([method], [(label, convention) for label in enrolled], seen, workers, track)
-        (pipeline,) = enrol([method], described, described, known.samples["subject"].to_numpy(), seed=0)
+        raise_problems(seen.problems())
+        enrolled, notes = _with_faces(samples[: len(known.samples)], seen)
+        convention = seen.convention(enrolled.index)
+        faces = [(label, convention) for label in enrolled.index]
+        described, warnings = describe_faces([method], faces, seen, workers, track)
+        (pipeline,) = enrol([method], described, described, enrolled["subject"].to_numpy(), seed=0)
         answers = []
         for label, photo in zip(probes, photos, strict=True):
             (match,) = pipeline.match([Probe(seen.portrait(label, convention))])
-            ranking = known.samples[["subject", "path"]].assign(distance=match.distances)
+            ranking = enrolled[["subject", "path"]].assign(distance=match.distances)
             ranking = ranking[np.isfinite(match.distances)].sort_values("distance", kind="stable")
             answers.append(Identification(photo, ranking.drop_duplicates("subject"), match.failure))
-        return answers, seen.notes()
+        return answers, [*seen.notes(), *notes, *warnings]
+
+
+def _with_faces(gallery: pd.DataFrame, seen: Survey) -> tuple[pd.DataFrame, list[str]]:
+    """The gallery without its photos that show no face, and a note of those. Nobody may be lost that way."""
+    found = np.array([seen.sightings[label].faces > 0 for label in gallery.index])
+    kept, faceless = gallery[found], gallery[~found]
+    lost = faceless[~faceless["subject"].isin(kept["subject"])]
+    raise_problems(
+        f"No face was found in any gallery photo of {subject!r}: {some_of(paths.tolist())}. Add a clearer photo of "
+        "them, or take theirs out of the gallery."
+        for subject, paths in lost.groupby("subject", sort=False)["path"]
+    )
+    note = f"No face was found in these gallery photos, which are left out: {some_of(faceless['path'].tolist(), 30)}."
+    return kept, [] if found.all() else [note]
 
 
 def _gallery(folder: Path) -> DataSet:
@@ -58,7 +76,7 @@ def _gallery(folder: Path) -> DataSet:
     try:
         samples = read_samples(folder, layout)
     except InputError:
-        images = find_images(folder) if layout == "folders" else []
+        images = find_images(folder) if layout == "folders" and not annotated_layout(folder) else []
         if not images or any(image.parent != folder for image in images):
             raise
         samples = make_samples([{"path": image.name, "subject": image.stem} for image in images])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from facerec.recognition.settings import Method, Parts
+from facerec.recognition.settings import Method, Parts, check_frame
 from facerec.study.cells import Cell, cells
 from facerec.study.plugins import identity, load_plugins
 from facerec.study.protocol import Protocol
@@ -60,9 +60,21 @@ class Plan:
         problems = seen.problems(sorted({label for split in every for label in (*split.gallery, *split.train)}))
         if not self.protocol.data.allow_same_picture:
             for split in every:
+                problems += seen.shared_pictures(split.gallery)
                 problems += seen.same_pictures(split.gallery, "gallery", split.probes)
                 problems += seen.same_pictures(np.setdiff1d(split.train, split.gallery), "training", split.probes)
         return problems
+
+    def image_warnings(self, seen: Survey) -> list[str]:
+        """What about the images may mislead, but does not stop a run."""
+        every = [split for repeats in self.splits.values() for split in repeats]
+        sides = ((np.union1d(split.gallery, split.train), split.probes) for split in every)
+        return [] if self.protocol.data.allow_same_picture else seen.near_pictures(sides)
+
+    @property
+    def parts(self) -> set[str]:
+        """The names of the parts whose settings bear on the run."""
+        return {name for method in self.methods for name in method.parts}
 
 
 def run_digest(protocol: Any, plugins: Mapping[str, type], data: DataSet) -> str:
@@ -82,6 +94,11 @@ def make_plan(protocol: Protocol, folder: str | Path | None, plugins: Mapping[st
     for experiment in protocol.experiments:
         with noting(plan.problems):
             plan.splits[experiment.name] = splits(data.samples, experiment, protocol.seed)
+    plan.warnings += [
+        f"The gallery of experiment {name!r} holds one person, so every match is right and its rates mean nothing."
+        for name, repeats in plan.splits.items()
+        if any(data.samples.loc[split.gallery, "subject"].nunique() == 1 for split in repeats)
+    ]
     sides = [side for repeats in plan.splits.values() for s in repeats for side in (s.gallery, s.probes, s.train)]
     plan.data = replace(data, samples=data.samples.loc[np.unique(np.concatenate(sides)) if sides else []])
     numbers: dict[str, int] = {}
@@ -94,4 +111,7 @@ def make_plan(protocol: Protocol, folder: str | Path | None, plugins: Mapping[st
         for split in plan.splits.get(cell.experiment, []):
             treatment = Treatment(cell.occluder, cell.occluded, cell.eye_noise, protocol.seed, split.repeat)
             plan.trials.append(Trial(cell, split, treatment, numbers[key]))
+    if not data.reading.aligned:
+        for method in plan.methods:
+            check_frame(method.parts["frame"])
     return plan

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import cloudpickle
 
+from facerec.data.files import check_names
 from facerec.errors import InputError, raise_problems, unknown
 from facerec.study.schema import noting
 
@@ -62,6 +63,7 @@ def class_digest(plugin: type) -> str:
 
 
 def _load_class(reference: str) -> type:
+    check_names([reference])
     source, _, name = reference.rpartition(":")
     try:
         module = _run_file(source) if source.endswith(".py") else import_module(source)

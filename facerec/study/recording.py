@@ -117,7 +117,8 @@ def _mask_notes(predictions: pd.DataFrame) -> list[str]:
 
 def _experiment(experiment: Experiment, repeats: Sequence[Split], samples: pd.DataFrame) -> dict[str, Any]:
     first, pictures = repeats[0], hashlib.sha256()
-    for side in (side for split in repeats for side in (split.gallery, split.probes)):
+    distinct = repeats if experiment.split else repeats[:1]
+    for side in (side for split in distinct for side in (split.gallery, split.probes)):
         pictures.update("\n".join([*samples.loc[side, "digest"], *samples.loc[side, "subject"], ""]).encode())
 
     def eyes(sides: list[np.ndarray]) -> dict[str, int]:

@@ -44,7 +44,8 @@ def execute(
     predictions = predictions_of(plan, samples, outcomes)
     examples = choose_examples(plan, galleries, outcomes) if faces else []
     notes = [*seen.notes(), *galleries.notes]
-    record = record_of(plan, samples, predictions, notes, [*plan.warnings, *galleries.warnings, *warnings], watch.laps)
+    warnings = [*plan.warnings, *plan.image_warnings(seen), *galleries.warnings, *warnings]
+    record = record_of(plan, samples, predictions, notes, warnings, watch.laps)
     scores = {
         position: Scores(galleries.of[trial].subjects.to_numpy(str), outcomes[trial]["scores"])
         for position, trial in enumerate(plan.trials)
@@ -80,8 +81,9 @@ def _try_all(
     pending = [number for number in range(len(units)) if number not in warnings]
     results = track(workers.map(try_probes, tasks()), total=len(pending), description="Matching")
     for (result, warned), number in zip(results, pending, strict=True):
-        checkpoints.save(str(number), result, warned)
-        keep(number, result, warned)
+        with_fitting = [*units[number].gallery.warnings, *warned]  # a resumed run may never fit this gallery
+        checkpoints.save(str(number), result, with_fitting)
+        keep(number, result, with_fitting)
     return outcomes, [warning for number in sorted(warnings) for warning in warnings[number]]
 
 

@@ -15,9 +15,11 @@ import pandas as pd
 
 from facerec.alignment.convention import MOST_FACES, Convention
 from facerec.alignment.portrait import Portrait
-from facerec.data.columns import EYE_COLUMNS
+from facerec.data.columns import EYE_COLUMNS, PIXEL_DIGEST
+from facerec.data.files import some_of
 from facerec.data.layouts import default_root, read_samples
 from facerec.errors import InputError
+from facerec.study.likeness import Thumbnail, near_copies
 from facerec.study.progress import Track, batches
 from facerec.study.protocol import BaseProtocol
 from facerec.study.selection import choose_subjects, some
@@ -26,6 +28,7 @@ from facerec.study.workers import Workers
 
 _IMAGES_A_UNIT = 8
 _FEW = 20
+_WAY_OUT = "Leave one out with exclude under [data], or set allow_same_picture = true there if that is meant."
 
 
 @dataclass(frozen=True)
@@ -135,17 +138,48 @@ class Survey:
         """The probes that are the same picture as one of ``enrolled``, which would inflate a rate."""
         known = {self.sightings[label].digest: label for label in enrolled if self.sightings[label].digest}
         return [
-            f"The probe {self.paths[probe]} is the same picture as the {role} image {self.paths[twin]}. Leave one out "
-            "with exclude under [data], or set allow_same_picture = true there if that is meant."
+            f"The probe {self.paths[probe]} is the same picture as the {role} image {self.paths[twin]}. {_WAY_OUT}"
             for probe in probes
             if (twin := known.get(self.sightings[probe].digest)) is not None
         ]
+
+    def shared_pictures(self, gallery: np.ndarray) -> list[str]:
+        """The gallery images that are the same picture as another person's, so that no method could tell them apart."""
+        first: dict[str, tuple[int, str]] = {}
+        problems = []
+        for label, subject in zip(gallery.tolist(), self._samples.loc[gallery, "subject"].tolist(), strict=True):
+            twin, other = first.setdefault(digest := self.sightings[label].digest, (label, subject))
+            if digest and other != subject:
+                problems.append(
+                    f"The gallery has the same picture as {other!r} ({self.paths[twin]}) and as {subject!r} "
+                    f"({self.paths[label]}). {_WAY_OUT}"
+                )
+        return problems
+
+    def near_pictures(self, sides: Iterable[tuple[np.ndarray, np.ndarray]]) -> list[str]:
+        """A warning, or none, of the probes that look like copies, given pairs of (enrolled images, probes)."""
+        distinct = {(enrolled.tobytes(), probes.tobytes()): (enrolled, probes) for enrolled, probes in sides}
+        pairs = {
+            f"{self.paths[probe]} of {self.paths[twin]}": None
+            for enrolled, probes in distinct.values()
+            for probe, twin in near_copies(self._thumbnails(probes), self._thumbnails(enrolled))
+            if self.sightings[probe].digest != self.sightings[twin].digest
+        }
+        warning = (
+            "Some probes look like re-saved or resized copies of gallery or training images, which would flatter the "
+            f"results: {some_of(list(pairs), 30)}. If they are, leave them out with exclude under [data]."
+        )
+        return [warning] if pairs else []
+
+    def _thumbnails(self, labels: np.ndarray) -> dict[int, Thumbnail]:
+        return {label: small for label in labels.tolist() if (small := self.sightings[label].thumbnail)}
 
     def notes(self) -> list[str]:
         """What a reader of the results should know of the images."""
         remarks = {
             "Several faces were found, and the largest was taken, in": lambda seen: seen.faces > 1,
             "The labelled eyes were impossible, and were located instead, in": lambda seen: seen.label_dropped,
+            "The picture has changed since `annotate`, so the eyes were located again, in": lambda seen: seen.changed,
             "The mask file is empty, so the face counts as unoccluded, for": lambda seen: seen.empty_mask,
         }
         found = {
@@ -162,7 +196,8 @@ class Survey:
             claim if one.eyes_from == "labelled" and claim == "model-labelled" else one.eyes_from
             for one, claim in zip(seen, said, strict=True)
         ]
-        return self._samples.assign(digest=[one.digest for one in seen], eyes_from=origins)
+        samples = self._samples.drop(columns=PIXEL_DIGEST, errors="ignore")
+        return samples.assign(digest=[one.digest for one in seen], eyes_from=origins)
 
 
 @contextmanager
@@ -170,9 +205,10 @@ def survey(data: DataSet, workers: Workers, track: Track, near: Path | None = No
     """Survey a data set. The portraits go in a nameless file, on the disk of the folder ``near`` if one is given."""
     samples = data.samples
     eyes = samples[EYE_COLUMNS].to_numpy(float).reshape(-1, 2, 2)
+    said = samples.reindex(columns=["path", "mask", "source", PIXEL_DIGEST, "eyes_from"])
     sources = [
-        Source(path, None if np.isnan(pair).any() else pair, mask, origin)
-        for path, pair, mask, origin in zip(samples["path"], eyes, samples["mask"], samples["source"], strict=True)
+        Source(path, None if np.isnan(pair).any() else pair, mask, origin, picture, eyes_from == "model-labelled")
+        for pair, (path, mask, origin, picture, eyes_from) in zip(eyes, said.to_numpy(object, na_value=""), strict=True)
     ]
     units = ((data.reading, batch) for batch in batches(sources, _IMAGES_A_UNIT))
     folder = near and next(path for path in (near.absolute(), *near.absolute().parents) if path.is_dir())

@@ -8,7 +8,7 @@ from facerec.data.columns import EYE_COLUMNS
 from facerec.data.images import read_image
 from facerec.data.layouts import LAYOUTS, default_root, guess_layout, image_reader, read_samples
 from facerec.data.tables import write_table
-from facerec.errors import InputError
+from facerec.errors import FacerecWarning, InputError
 from tests.trees import frgc_tree
 
 EYES_HEADER = f"path,{','.join(EYE_COLUMNS)}\n"
@@ -48,7 +48,10 @@ def test_every_layout_keeps_the_contract(tmp_path, layout):
 
 
 def test_a_table_decides_the_layout_unless_it_cannot_read_the_images(tmp_path):
-    assert guess_layout(fill(tmp_path / "a", [*EXAMPLES["cmu"], "samples.csv"])) == "table"
+    first, second, third = EXAMPLES["cmu"]
+    (fill(tmp_path / "a", EXAMPLES["cmu"]) / "samples.csv").write_text(f"path,mask\n{first},{second}", "utf-8")
+    with pytest.warns(FacerecWarning, match=f"does not list 1 of the folder's images, which are left out: {third}"):
+        assert guess_layout(tmp_path / "a") == "table"
     assert guess_layout(fill(tmp_path / "b", [*EXAMPLES["ar"], "samples.csv"])) == "ar"
 
 
@@ -62,7 +65,9 @@ def test_unknown_layouts_and_options_are_refused(tmp_path):
 @pytest.mark.parametrize("wrapper", ["", "att_faces/"])
 def test_folders_name_subjects_and_count_shots(tmp_path, wrapper):
     names = ["s10/a.png", "s2/10.png", "s2/2.JPG", "s2/old/1.png", "José Núñez/顔 1.jpg", "sheet.png", "s2/.DS_Store"]
-    samples = read_samples(fill(tmp_path, [wrapper + n for n in [*names, "out/run.json", "out/a.png"]]), "folders")
+    samples = read_samples(
+        fill(tmp_path, [wrapper + n for n in [*names, "out/.facerec-lock", "out/figures/a.png"]]), "folders"
+    )
     assert rows(samples, "subject", "shot") == ["José Núñez 1", "s2 1", "s2 2", "s2 3", "s10 1"]
     assert samples["path"][1] == f"{wrapper}s2/2.JPG"
     assert "set" not in samples

@@ -146,8 +146,13 @@ def test_a_located_gallery_and_its_probes_both_take_the_convention_of_labelled_t
 
 def test_floats_that_overshoot_white_are_not_taken_for_a_black_photo(model, probes):
     images, eyes, _ = probes
-    with pytest.raises(facerec.InputError, match=r"reach 1\.05.*clip"):
-        model.predict([1.05 * (images[0] / images[0].max())], eyes[:1])
+    stretched = 1.1 * (images[0] - images[0].min()) / np.ptp(images[0]) - 0.05
+    expected = model.distances([stretched.clip(0, 1)], eyes[:1])
+    assert np.array_equal(model.distances([stretched], eyes[:1]), expected)
+    assert model.distances([255 * stretched], eyes[:1]) == pytest.approx(expected, rel=0.01)
+    for wrong in (1.5 * stretched, 2 * stretched - 1, (stretched - stretched.mean()) / stretched.std()):
+        with pytest.raises(facerec.InputError, match="scale or clip"):
+            model.predict([wrong], eyes[:1])
 
 
 def test_a_probe_whose_best_pose_shows_nothing_to_restore_from_is_a_miss(monkeypatch):

@@ -87,7 +87,7 @@ def test_a_known_database_gets_its_built_in(tmp_path):
     ("paths", "message"),
     [
         (["a/1.png", "b/1.png"], "no probe"),
-        (["a/1.png", "a/2.png"], "at least two"),
+        (["a/1.png", "a/2.png"], "one person"),
         (["gallery/a/1.png", "probe/b/1.png"], "same name in both"),
     ],
 )

@@ -6,6 +6,7 @@ with ``default_root()`` if it brings its own images.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from inspect import signature
 from pathlib import Path
@@ -13,8 +14,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from facerec.data.columns import SAMPLE_TABLE
-from facerec.data.files import list_files
-from facerec.errors import raise_problems, unknown
+from facerec.data.files import list_files, some_of
+from facerec.errors import FacerecWarning, raise_problems, unknown
 from facerec.registry import Registry
 
 if TYPE_CHECKING:
@@ -55,11 +56,25 @@ def read_samples(root: Path, layout: str, **options: Any) -> pd.DataFrame:
 
 
 def guess_layout(root: Path) -> str:
-    """The layout that a folder seems to have: `table` if it has one, a database by its file names, else `folders`."""
+    """The layout that a folder seems to have: `table` if it has one, a database by its file names, else `folders`.
+
+    A table that `annotate` wrote only labels the layout that it names. Another gets a warning if it leaves images out.
+    """
+    from facerec.data.labels import annotated_layout, unlisted_images
+
+    layout = annotated_layout(Path(root)) or _layout_by_files(Path(root))
+    if layout == "table" and (unlisted := unlisted_images(Path(root))):
+        count = f"{len(unlisted):,} of the folder's images"
+        message = f"{Path(root, SAMPLE_TABLE)} does not list {count}, which are left out: {some_of(unlisted)}."
+        warnings.warn(message, FacerecWarning, stacklevel=2)
+    return layout
+
+
+def _layout_by_files(root: Path) -> str:
     from facerec.data.images import IMAGE_SUFFIXES
     from facerec.data.layouts.named import matching
 
-    files = list_files(Path(root))
+    files = list_files(root)
     if SAMPLE_TABLE in files and not any(file.lower().endswith(".raw") for file in files):  # only `ar` reads those
         return "table"
     counts = {name: len(matching(files, LAYOUTS[name].NAME)) for name in LAYOUTS if hasattr(LAYOUTS[name], "NAME")}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from facerec.data.files import list_files, some_of
-from facerec.data.images import IMAGE_SUFFIXES, is_image
+from facerec.data.files import some_of
+from facerec.data.images import IMAGE_SUFFIXES, image_names
 from facerec.data.samples import make_samples
 from facerec.errors import InputError
 
@@ -21,7 +21,8 @@ Parts = list[str]
 
 def read(root: Path) -> pd.DataFrame:
     """Samples with `shot`, which counts a subject's images in natural order, and `set` if the folder has sets."""
-    paths = _photos(root)
+    if not (paths := image_names(root)):
+        raise InputError(f"{root} holds no images. {_ARRANGE}")
     notes: list[str] = []
     below = _without_loose_files(_below_common_folder(paths), notes)
     sets = _sets(below, root, notes)
@@ -41,15 +42,6 @@ def read(root: Path) -> pd.DataFrame:
         row = {"path": path, "subject": subjects[path], "shot": str(shots[group])}
         rows.append(row | {"set": sets[path]} if sets else row)
     return make_samples(rows, notes=notes)
-
-
-def _photos(root: Path) -> list[str]:
-    """The images, without the figures of any run that was saved among them."""
-    files = list_files(root)
-    runs = tuple(file.removesuffix("run.json") for file in files if file.endswith("/run.json"))
-    if paths := [file for file in files if not file.startswith(runs) and is_image(root / file)]:
-        return paths
-    raise InputError(f"{root} holds no images. {_ARRANGE}")
 
 
 def _below_common_folder(paths: list[str]) -> dict[str, Parts]:

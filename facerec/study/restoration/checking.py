@@ -24,5 +24,5 @@ def check(plan: Plan, seen: Survey, workers: Workers, track: Track) -> Check:
                 for name, occluder in plan.protocol.conditions()[0].items()
             ]
             pictures += [(seen.paths[label], face) for label, face in aligned.of.items()][:MOST_PICTURES]
-            return Check(plan.sizes(), [], [*seen.notes(), *aligned.notes], pictures)
+            return Check(plan.sizes(), [], [*seen.notes(), *aligned.notes, *plan.image_warnings(seen)], pictures)
     return Check(plan.sizes(), list(dict.fromkeys(problems)), seen.notes(), pictures_of(seen))

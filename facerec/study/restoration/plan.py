@@ -56,6 +56,16 @@ class Plan:
                 problems += seen.same_pictures(self.train, "training", probes)
         return problems
 
+    def image_warnings(self, seen: Survey) -> list[str]:
+        """What about the images may mislead, but does not stop a run."""
+        sides = ((self.train, probes) for probes in self.probes.values())
+        return [] if self.protocol.data.allow_same_picture else seen.near_pictures(sides)
+
+    @property
+    def parts(self) -> set[str]:
+        """The names of the parts whose settings bear on the run."""
+        return {"frame", "faces", *(variant.name for variant in self.variants)}
+
     def sizes(self) -> dict[str, dict[str, int]]:
         """How many people and images each experiment has."""
         subjects = self.data.samples["subject"]

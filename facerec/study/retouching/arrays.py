@@ -11,7 +11,7 @@ from facerec.alignment.portrait import LARGEST_CROP, Portrait, aligned_portrait,
 from facerec.deocclusion import BEST, restore
 from facerec.deocclusion.base import WHITE, Deoccluder
 from facerec.errors import FacerecWarning, InputError
-from facerec.recognition.inputs import as_eyes, as_image, as_mask, one_each
+from facerec.recognition.inputs import as_eyes, as_image, as_mask, one_each, white_of
 from facerec.study.retouching.retoucher import Retoucher, spread_over
 
 _FILLS_A_CROP = 0.25  # the least share of its width that lies between the eyes
@@ -108,6 +108,6 @@ def _restore(retoucher: Retoucher, image: ArrayLike, mask: ArrayLike | None, eye
     photo = as_image(result, hidden)
     retouched = retoucher.restore(photo, hidden, eyes)
     hidden, brightest = retouched.mask, np.max(np.atleast_3d(result)[~retouched.mask, :3], initial=0)
-    white = 1 if result.dtype.kind == "f" and brightest <= 1.001 else 65535 if brightest > WHITE + 0.5 else WHITE
+    white = white_of(result.dtype, brightest)
     np.atleast_3d(result)[hidden, :3] = np.atleast_3d(retouched.photo)[hidden] * (white / WHITE)
     return result

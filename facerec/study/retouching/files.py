@@ -9,6 +9,7 @@ import numpy as np
 from facerec.alignment.portrait import Portrait
 from facerec.data.files import some_of
 from facerec.data.images import find_images, read_image
+from facerec.data.labels import annotated_layout
 from facerec.data.layouts import guess_layout, read_samples
 from facerec.data.samples import make_samples
 from facerec.deocclusion.base import Deoccluder
@@ -49,7 +50,7 @@ def read_training(folder: Path, workers: Workers, track: Track) -> Training:
 def _unoccluded(folder: Path) -> DataSet:
     """Who is in the images does not matter here, so a plain folder may be arranged in any way."""
     layout = guess_layout(folder)
-    if layout != "folders":
+    if layout != "folders" or annotated_layout(folder):
         samples = read_samples(folder, layout)
     elif paths := [image.relative_to(folder).as_posix() for image in find_images(folder)]:
         samples = make_samples([{"path": path, "subject": ""} for path in paths])
