@@ -2,50 +2,49 @@
 
 The covariance of two pixels p and q is
 
-    modes(p) · modes(q) × taper(p, q)  +  spread(p) spread(q) × texture(p − q).
+    likeness(p, q) × Σ modes(p) · modes(q) × taper(p, q),
 
-The first term is the training faces' covariance, trusted less with distance from p or from its mirror image, so that
-each part of the face is matched by its own mix of training faces. The second is whatever they cannot explain; it
-carries the residual at the mask's edge inwards, which leaves no seam.
+summed over the terms of `facerec.deocclusion.variation`. A taper falls with distance, so that each part of the face is
+matched by its own mix of training faces. The likeness is low between a pixel that varies much from face to face and
+one that varies little, so that hair and background say little about skin.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve
+from scipy.linalg import blas, cho_factor, cho_solve
 
 from facerec.deocclusion import kriging
 from facerec.deocclusion.base import Deoccluder, check_setting
 from facerec.deocclusion.cells import average, visible_cells
-from facerec.deocclusion.variation import Variation, learn_variation, unit_of
+from facerec.deocclusion.variation import Term, Variation, learn_variation, unit_of
 
-# Lengths are in hundredths of the frame's side.
-_NEAR_REACH, _NEAR_WEIGHT, _GLOBAL_WEIGHT, _MIRROR_WEIGHT = 5.1, 0.75, 0.3, 0.8
-_GRAIN, _GRAIN_WEIGHT, _GRAIN_POWER = 0.6, 0.27, 1.4
-_PIXEL_NOISE, _CELL_NOISE = 0.01, 0.015
-_GRID_STEP = 2.5
+_REACH = 0.27  # the setting at which the tapers are as `variation` gives them
+_MIRROR_WEIGHT = 0.9
+_LIKENESS = 1.5  # the width of its bell, in the log of the variance
+_GRID_STEP = 2.5  # hundredths of the frame's side
+
+Tables = tuple[np.ndarray, np.ndarray, np.float32]
+"""A taper as `facerec.deocclusion.kriging` takes it: down, across and floor."""
 
 
 @dataclass(frozen=True)
 class FaceModel:
-    """The variation, and the tables of `facerec.deocclusion.kriging` for the taper and the texture."""
+    """The variation, and the tables of each of its terms."""
 
     variation: Variation
-    direct: np.ndarray
-    mirrored: np.ndarray
-    texture: np.ndarray
-    step: int
+    tapers: list[Tables]
 
 
 @dataclass
 class ConditionalMean(Deoccluder):
     """The Gaussian conditional mean, with a covariance that is tapered with distance.
 
-    ``reach`` is the distance over which the training covariance is trusted, as a share of the frame's side, and
-    ``components`` the number of its modes that are kept.
+    ``reach`` scales the distances over which the training covariance is trusted, and ``components`` is the most modes
+    that are kept of the training faces.
     """
 
-    reach: float = 0.27
+    reach: float = _REACH
     components: int = 200
 
     def __post_init__(self) -> None:
@@ -53,66 +52,76 @@ class ConditionalMean(Deoccluder):
         check_setting(self, "components", 2, 1000, whole=True)
 
     def learn(self, training: np.ndarray) -> FaceModel:
-        _, height, width = training.shape
-        unit = unit_of((height, width))
-        distance = np.hypot(*np.ogrid[: 2 * height - 1, : 2 * width - 1]) / (2 * unit)
-        taper = _bell(distance / (100 * self.reach)) + _NEAR_WEIGHT * _bell(distance / _NEAR_REACH)
-        texture = _GRAIN_WEIGHT * _bell(distance / _GRAIN, _GRAIN_POWER)
         variation = learn_variation(training, self.components)
-        return FaceModel(
-            variation, taper + _GLOBAL_WEIGHT, _MIRROR_WEIGHT * taper, texture, round(_GRID_STEP * unit) or 1
-        )
+        return FaceModel(variation, [_tabulate(term, self.reach / _REACH) for term in variation.terms])
 
     def fill(self, model: FaceModel, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
         seen = _observe(model.variation, face, mask)
-        weights = _solve(model, seen)
-        hidden = np.argwhere(mask).astype(np.int32, order="C")
-        texture, radius = np.zeros_like(face), int(7 * _GRAIN * unit_of(face.shape)) + 1
-        kriging.spread_out(texture, seen.places, weights * seen.spread, model.texture, radius)
-        restored = model.variation.mean + model.variation.spread * texture
-        restored[mask] += _from_modes(model, seen, weights, hidden)
+        restored = model.variation.mean.copy()
+        restored[mask] += _predict(model, seen, _solve(model, seen), np.argwhere(mask).astype(np.int32, order="C"))
         return restored
 
 
 @dataclass(frozen=True)
 class _Observations:
-    """Averages over each visible cell, with its size in pixels and its place in half pixels."""
+    """Averages over each visible cell, with its place in half pixels, and the modes of each term."""
 
-    sizes: np.ndarray
     places: np.ndarray
     deviations: np.ndarray
-    spread: np.ndarray
-    modes: np.ndarray
+    unrest: np.ndarray
+    noise: np.ndarray
+    modes: list[np.ndarray]
 
 
-def _bell(distance: np.ndarray, power: float = 2) -> np.ndarray:
-    """Gaussian by default. It stops short of the tiny floats that processors are slow with."""
-    return np.exp(-np.minimum(distance**power / 2, 25)).astype(np.float32)
+def _bell(these: np.ndarray, those: np.ndarray, width: float) -> np.ndarray:
+    """A Gaussian of the difference of each pair. It stops short of the tiny floats that processors are slow with."""
+    squares = np.subtract.outer(these, those) ** 2
+    squares *= -0.5 / width**2
+    return np.exp(np.maximum(squares, -15, out=squares), out=squares)
+
+
+def _tabulate(term: Term, stretch: float) -> Tables:
+    taper, scale = term.taper, 2 * stretch * unit_of(term.modes.shape)
+    ys, xs = (np.arange(2 * side - 1, dtype=np.float32) for side in term.modes.shape[:2])
+    across = _bell(xs, xs, scale * taper.across)
+    if term.even:
+        across += _MIRROR_WEIGHT * across[::-1]
+    return taper.weight * _bell(ys, ys, scale * taper.down), across, np.float32(taper.weight * taper.floor)
 
 
 def _observe(variation: Variation, face: np.ndarray, mask: np.ndarray) -> _Observations:
     labels, sizes = visible_cells(mask)
-    layers = np.dstack([*np.indices(face.shape, np.float32), face - variation.mean, variation.spread])
+    layers = np.dstack([*np.indices(face.shape, np.float32), face - variation.mean, variation.unrest, variation.noise])
     means = average(layers, labels, sizes)
-    places = (2 * means[:, :2]).round().astype(np.int32)
-    return _Observations(sizes, places, means[:, 2], means[:, 3].copy(), average(variation.modes, labels, sizes))
+    modes = [average(term.modes, labels, sizes) for term in variation.terms]
+    deviations, unrest, noise = means[:, 2:].T.copy()
+    return _Observations((2 * means[:, :2]).round().astype(np.int32), deviations, unrest, noise, modes)
 
 
 def _solve(model: FaceModel, seen: _Observations) -> np.ndarray:
     """The inverse of the observations' covariance, times their deviations from the mean."""
-    covariance = seen.modes @ seen.modes.T
-    covariance *= kriging.taper_between(seen.places, seen.places, model.direct, model.mirrored)
-    kriging.add_texture(covariance, seen.places, seen.spread, model.texture)
-    noise = seen.spread**2 * (_PIXEL_NOISE + _CELL_NOISE * np.sqrt(seen.sizes - 1))
-    np.fill_diagonal(covariance, covariance.diagonal() * 1.0001 + noise)
-    return cho_solve((np.linalg.cholesky(covariance.T), True), seen.deviations, check_finite=False)
+    covariance, products = np.zeros((2, len(seen.places), len(seen.places)), np.float32)
+    for modes, taper in zip(seen.modes, model.tapers, strict=True):
+        products = blas.ssyrk(1, modes.T, c=products.T, trans=True, overwrite_c=True).T
+        kriging.add_tapered(covariance, products, seen.places, *taper)
+    covariance *= _bell(seen.unrest, seen.unrest, _LIKENESS)
+    np.fill_diagonal(covariance, covariance.diagonal() * 1.0001 + seen.noise)
+    factor = cho_factor(covariance.T, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, seen.deviations, check_finite=False)
 
 
-def _from_modes(model: FaceModel, seen: _Observations, weights: np.ndarray, hidden: np.ndarray) -> np.ndarray:
-    """The first term's share of the fill. The taper is smooth, so the mix of modes is worked out on a coarse grid."""
-    corner, step = hidden.min(axis=0), model.step
-    counts = (hidden.max(axis=0) - corner) // step + 2
-    nodes = np.minimum(corner + step * np.indices(counts).reshape(2, -1).T, np.array(model.variation.mean.shape) - 1)
-    tapers = kriging.taper_between((2 * nodes).astype(np.int32, order="C"), seen.places, model.direct, model.mirrored)
-    mixes = (tapers @ (weights[:, None] * seen.modes)).reshape(*counts, -1)
-    return kriging.mix_modes(model.variation.modes, hidden, mixes, corner, step)
+def _predict(model: FaceModel, seen: _Observations, weights: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """The deviations at (y, x) pixels. Tapers are smooth, so each term's mix of modes is worked out on a grid."""
+    unrest = model.variation.unrest
+    corner, step = hidden.min(axis=0), round(_GRID_STEP * unit_of(unrest.shape)) or 1
+    rows, columns = (
+        np.minimum(np.arange(first, last + step + 1, step), side - 1)
+        for first, last, side in zip(corner, hidden.max(axis=0), unrest.shape, strict=True)
+    )
+    weights = weights * _bell(unrest[np.ix_(rows, columns)], seen.unrest, _LIKENESS)
+    (ys, xs), deviations = seen.places.T, np.zeros(len(hidden), np.float32)
+    for term, modes, (down, across, floor) in zip(model.variation.terms, seen.modes, model.tapers, strict=True):
+        tapered = kriging.taper_grid(weights, down[2 * rows].take(ys, 1), across[2 * columns].take(xs, 1), floor)
+        mixes = (tapered.reshape(-1, len(modes)) @ modes).reshape(len(rows), len(columns), -1)
+        deviations += kriging.mix_modes(term.modes, hidden, mixes, corner, step)
+    return deviations

@@ -1,4 +1,7 @@
-"""Compiled sums over pairs of places. A place is (y, x) in half pixels, and a table holds a function of |dy|, |dx|."""
+"""Compiled sums over pairs of places. A place is (y, x) in half pixels.
+
+The taper between two places is ``down[y, y′] × across[x, x′] + floor``.
+"""
 
 import numpy as np
 
@@ -8,37 +11,26 @@ _kernel = kernel(fastmath={"reassoc", "contract"})
 
 
 @_kernel
-def taper_between(places: np.ndarray, others: np.ndarray, direct: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
-    """For each pair, ``direct`` at their offset plus ``mirrored`` at the offset from the other's mirror image."""
-    last = direct.shape[1] - 1
-    tapers = np.empty((len(places), len(others)), np.float32)
+def add_tapered(
+    total: np.ndarray, products: np.ndarray, places: np.ndarray, down: np.ndarray, across: np.ndarray, floor: float
+) -> None:
+    """Add the products times the taper between each pair of places to the lower triangle of ``total``."""
+    ys, xs = places[:, 0].astype(np.uint32), places[:, 1].astype(np.uint32)
     for i in range(len(places)):
-        y, x = places[i, 0], places[i, 1]
-        for j in range(len(others)):
-            dy = np.uint32(abs(y - others[j, 0]))
-            tapers[i, j] = (
-                direct[dy, np.uint32(abs(x - others[j, 1]))] + mirrored[dy, np.uint32(abs(last - x - others[j, 1]))]
-            )
-    return tapers
+        by_y, by_x, row, product = down[ys[i]], across[xs[i]], total[i], products[i]
+        for j in range(i + 1):
+            row[j] += product[j] * (by_y[ys[j]] * by_x[xs[j]] + floor)
 
 
 @_kernel
-def add_texture(covariance: np.ndarray, places: np.ndarray, spread: np.ndarray, table: np.ndarray) -> None:
-    """Add spread · spread · table to the upper triangle."""
-    for i in range(len(places)):
-        for j in range(i, len(places)):
-            dy, dx = np.uint32(abs(places[i, 0] - places[j, 0])), np.uint32(abs(places[i, 1] - places[j, 1]))
-            covariance[i, j] += spread[i] * spread[j] * table[dy, dx]
-
-
-@_kernel
-def spread_out(image: np.ndarray, places: np.ndarray, amounts: np.ndarray, table: np.ndarray, radius: int) -> None:
-    """Around each place, add its amount times the table to the image, as far as ``radius`` pixels."""
-    for i in range(len(places)):
-        row, column = places[i, 0] // 2, places[i, 1] // 2
-        for y in range(max(row - radius, 0), min(row + radius + 1, image.shape[0])):
-            for x in range(max(column - radius, 0), min(column + radius + 1, image.shape[1])):
-                image[y, x] += amounts[i] * table[abs(2 * y - places[i, 0]), abs(2 * x - places[i, 1])]
+def taper_grid(weights: np.ndarray, down: np.ndarray, across: np.ndarray, floor: float) -> np.ndarray:
+    """(rows, columns, n) weights times the tapers, given (rows, n) and (columns, n) factors."""
+    tapered = np.empty_like(weights)
+    for row in range(len(down)):
+        for column in range(len(across)):
+            for j in range(weights.shape[2]):
+                tapered[row, column, j] = weights[row, column, j] * (down[row, j] * across[column, j] + floor)
+    return tapered
 
 
 @_kernel

@@ -10,13 +10,20 @@ from facerec.deocclusion.variation import learn_variation
 from facerec.deocclusion.vrpca import Vrpca
 
 
-def plain_fill(model, face, mask, noise):
+def plain_fill(model, face, mask):
     """The textbook conditional mean, from the dense covariance of all pixels."""
-    variation, (y, x) = model.variation, 2 * np.indices(face.shape).reshape(2, -1)
-    dy, dx, across = abs(y[:, None] - y), abs(x[:, None] - x), abs(x.max() - x[:, None] - x)
-    modes, spread = variation.modes.reshape(face.size, -1).astype(float), variation.spread.ravel()
-    covariance = modes @ modes.T * (model.direct[dy, dx] + model.mirrored[dy, across])
-    covariance += np.outer(spread, spread) * model.texture[dy, dx] + np.diag(noise * spread**2)
+    variation, (y, x) = model.variation, np.indices(face.shape).reshape(2, -1) * 100 / face.size**0.5
+    covariance, unrest = 0, variation.unrest.ravel()
+
+    def bell(these, those, width):
+        return np.exp(-(((these[:, None] - those) / width) ** 2) / 2)
+
+    for term in variation.terms:
+        modes, taper = term.modes.reshape(face.size, -1).astype(float), term.taper
+        mirrored = term.even * conditional_mean._MIRROR_WEIGHT * bell(x, x.max() - x, taper.across)
+        near = bell(y, y, taper.down) * (bell(x, x, taper.across) + mirrored)
+        covariance += modes @ modes.T * taper.weight * (near + taper.floor)
+    covariance = covariance * bell(unrest, unrest, conditional_mean._LIKENESS) + np.diag(variation.noise.ravel())
     hidden = mask.ravel()
     weights = np.linalg.solve(covariance[~hidden][:, ~hidden], (face - variation.mean)[~mask])
     return variation.mean[mask] + covariance[hidden][:, ~hidden] @ weights
@@ -31,7 +38,7 @@ def test_is_the_conditional_mean_when_every_pixel_is_a_cell(training, faces, mas
     monkeypatch.setattr(conditional_mean, "visible_cells", single_pixels)
     mask = np.roll(mask, (9, 6), axis=(0, 1)) if corner else mask
     method = ConditionalMean().fit(training)
-    expected = plain_fill(method.models_[0], faces[0], mask, conditional_mean._PIXEL_NOISE)
+    expected = plain_fill(method.models_[0], faces[0], mask)
     np.testing.assert_allclose(method.restore(faces[0], mask)[mask], expected.clip(0, 255), atol=0.2)
 
 
@@ -40,7 +47,7 @@ def test_cells_and_the_coarse_grid_cost_little(att_faces, rms):
     mask = np.zeros(face.shape, bool)
     mask[14:30, 10:30] = True
     method = ConditionalMean().fit(training)
-    expected = plain_fill(method.models_[0], face, mask, conditional_mean._PIXEL_NOISE)
+    expected = plain_fill(method.models_[0], face, mask)
     assert rms(method.restore(face, mask)[mask] - face[mask]) < 1.1 * rms(expected - face[mask])
 
 
@@ -67,11 +74,27 @@ def test_takes_a_hidden_detail_from_the_other_side(att_faces):
     assert (plain - mirrored)[25:31, 10:16].mean() > 10
 
 
-def test_the_modes_keep_the_variance_that_the_faces_have(training):
+def test_the_modes_vary_only_where_the_faces_do(training):
     half_flat = np.where(np.arange(28)[:, None] < 14, 100, training).astype(np.float32)
-    variance = np.square(learn_variation(half_flat, 20).modes[..., :-1]).sum(axis=-1)
-    assert variance[:10].max() < 1e-3
-    assert variance[18:].mean() == pytest.approx(half_flat[:, 18:].var(axis=0).mean(), rel=0.4)
+    learned = [term for term in learn_variation(half_flat, 40).terms if term.modes.shape[-1] > 1]
+    assert {term.even for term in learned} == {True, False}
+    for term in learned:
+        variance = np.square(term.modes).sum(axis=-1)
+        assert variance[:8].max() < 1e-3 < variance[18:].mean()
+        np.testing.assert_allclose(term.modes[:, ::-1], term.modes if term.even else -term.modes, atol=1e-3)
+
+
+def test_a_short_reach_ignores_what_is_far_away(att_faces):
+    face, mask = att_faces[1][0], np.zeros((56, 46), bool)
+    mask[30:44, 14:32] = True
+    marked = face.copy()
+    marked[27:30, 14:32] -= 40
+
+    def change_in_the_middle(reach):
+        plain, changed = ConditionalMean(reach=reach).fit(att_faces[0][:60]).restore_all([face, marked], mask)
+        return abs(plain - changed)[36:40, 18:28].mean()
+
+    assert change_in_the_middle(0.05) < change_in_the_middle(1)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=25)
