@@ -9,7 +9,7 @@ matched by its own mix of training faces. The likeness is low between a pixel th
 one that varies little, so that hair and background say little about skin.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve
@@ -23,17 +23,43 @@ _REACH = 0.27  # the setting at which the tapers are as `variation` gives them
 _MIRROR_WEIGHT = 0.9
 _LIKENESS = 1.5  # the width of its bell, in the log of the variance
 _GRID_STEP = 2.5  # hundredths of the frame's side
+_MOST_VIEWS, _MOST_BYTES = 16, 2**25
 
 Tables = tuple[np.ndarray, np.ndarray, np.float32]
 """A taper as `facerec.deocclusion.kriging` takes it: down, across and floor."""
 
 
 @dataclass(frozen=True)
+class _View:
+    """All that depends on the mask alone: the visible cells, averages over them, and their covariance's factor.
+
+    ``places`` are in half pixels, and ``modes`` has an array for each term.
+    """
+
+    labels: np.ndarray
+    sizes: np.ndarray
+    places: np.ndarray
+    unrest: np.ndarray
+    modes: list[np.ndarray]
+    factor: tuple[np.ndarray, bool]
+
+
+@dataclass(frozen=True)
 class FaceModel:
-    """The variation, and the tables of each of its terms."""
+    """The variation, the tables of each of its terms, and the views through recent masks, which faces often share."""
 
     variation: Variation
     tapers: list[Tables]
+    views: dict[bytes, _View] = field(default_factory=dict)
+
+    def view(self, mask: np.ndarray) -> _View:
+        key = mask.tobytes()
+        if (view := self.views.get(key)) is None:
+            held = list(self.views.values())
+            if len(held) >= _MOST_VIEWS or sum(each.factor[0].nbytes for each in held) > _MOST_BYTES:
+                self.views.clear()
+            view = self.views[key] = _view_through(self, mask)
+        return view
 
 
 @dataclass
@@ -56,21 +82,11 @@ class ConditionalMean(Deoccluder):
         return FaceModel(variation, [_tabulate(term, self.reach / _REACH) for term in variation.terms])
 
     def fill(self, model: FaceModel, face: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        seen = _observe(model.variation, face, mask)
-        restored = model.variation.mean.copy()
-        restored[mask] += _predict(model, seen, _solve(model, seen), np.argwhere(mask).astype(np.int32, order="C"))
+        seen, restored = model.view(mask), model.variation.mean.copy()
+        deviations = average((face - restored)[..., None], seen.labels, seen.sizes)[:, 0]
+        weights = cho_solve(seen.factor, deviations, check_finite=False)
+        restored[mask] += _predict(model, seen, weights, np.argwhere(mask).astype(np.int32, order="C"))
         return restored
-
-
-@dataclass(frozen=True)
-class _Observations:
-    """Averages over each visible cell, with its place in half pixels, and the modes of each term."""
-
-    places: np.ndarray
-    deviations: np.ndarray
-    unrest: np.ndarray
-    noise: np.ndarray
-    modes: list[np.ndarray]
 
 
 def _bell(these: np.ndarray, those: np.ndarray, width: float) -> np.ndarray:
@@ -89,28 +105,27 @@ def _tabulate(term: Term, stretch: float) -> Tables:
     return taper.weight * _bell(ys, ys, scale * taper.down), across, np.float32(taper.weight * taper.floor)
 
 
-def _observe(variation: Variation, face: np.ndarray, mask: np.ndarray) -> _Observations:
-    labels, sizes = visible_cells(mask)
-    layers = np.dstack([*np.indices(face.shape, np.float32), face - variation.mean, variation.unrest, variation.noise])
-    means = average(layers, labels, sizes)
+def _view_through(model: FaceModel, mask: np.ndarray) -> _View:
+    variation, (labels, sizes) = model.variation, visible_cells(mask)
+    means = average(np.dstack([*np.indices(mask.shape, np.float32), variation.unrest, variation.noise]), labels, sizes)
+    places, (unrest, noise) = (2 * means[:, :2]).round().astype(np.int32), means[:, 2:].T.copy()
     modes = [average(term.modes, labels, sizes) for term in variation.terms]
-    deviations, unrest, noise = means[:, 2:].T.copy()
-    return _Observations((2 * means[:, :2]).round().astype(np.int32), deviations, unrest, noise, modes)
+    covariance = _tapered_sum(modes, model.tapers, places)
+    covariance *= _bell(unrest, unrest, _LIKENESS)
+    np.fill_diagonal(covariance, covariance.diagonal() * 1.0001 + noise)
+    return _View(labels, sizes, places, unrest, modes, cho_factor(covariance.T, overwrite_a=True, check_finite=False))
 
 
-def _solve(model: FaceModel, seen: _Observations) -> np.ndarray:
-    """The inverse of the observations' covariance, times their deviations from the mean."""
-    covariance, products = np.zeros((2, len(seen.places), len(seen.places)), np.float32)
-    for modes, taper in zip(seen.modes, model.tapers, strict=True):
+def _tapered_sum(terms: list[np.ndarray], tapers: list[Tables], places: np.ndarray) -> np.ndarray:
+    """The lower triangle of Σ modes · modes × taper between the places."""
+    total, products = (np.zeros((len(places), len(places)), np.float32) for _ in range(2))
+    for modes, taper in zip(terms, tapers, strict=True):
         products = blas.ssyrk(1, modes.T, c=products.T, trans=True, overwrite_c=True).T
-        kriging.add_tapered(covariance, products, seen.places, *taper)
-    covariance *= _bell(seen.unrest, seen.unrest, _LIKENESS)
-    np.fill_diagonal(covariance, covariance.diagonal() * 1.0001 + seen.noise)
-    factor = cho_factor(covariance.T, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, seen.deviations, check_finite=False)
+        kriging.add_tapered(total, products, places, *taper)
+    return total
 
 
-def _predict(model: FaceModel, seen: _Observations, weights: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+def _predict(model: FaceModel, seen: _View, weights: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     """The deviations at (y, x) pixels. Tapers are smooth, so each term's mix of modes is worked out on a grid."""
     unrest = model.variation.unrest
     corner, step = hidden.min(axis=0), round(_GRID_STEP * unit_of(unrest.shape)) or 1

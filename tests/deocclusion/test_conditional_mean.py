@@ -97,6 +97,15 @@ def test_a_short_reach_ignores_what_is_far_away(att_faces):
     assert change_in_the_middle(0.05) < change_in_the_middle(1)
 
 
+def test_remembering_masks_changes_no_result_and_is_bounded(training, faces, mask):
+    masks = [np.roll(mask, shift) for shift in range(40)]
+    method = ConditionalMean().fit(training)
+    first = method.restore_all(faces[[0] * 40], masks)
+    assert 0 < len(method.models_[0].views) <= conditional_mean._MOST_VIEWS
+    method.restore(faces[1], masks[-1])
+    assert np.array_equal(method.restore_all(faces[[0] * 40], masks[::-1])[::-1], first)
+
+
 @settings(derandomize=True, database=None, deadline=None, max_examples=25)
 @given(
     height=st.integers(1, 90), width=st.integers(2, 90), share=st.sampled_from([0, 0.01, 0.5]), seed=st.integers(0, 99)
