@@ -49,7 +49,7 @@ class ThinPlate:
         """The float32 face in the frame, given its (n, 2) landmarks in the image."""
         surface = low_pass(image.astype(np.float32), _spread(points) / self._size)
         places = (self._weights @ points).astype(np.float32)
-        return cv2.remap(surface, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cv2.remap(surface, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _spread(points: np.ndarray) -> float:

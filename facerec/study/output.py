@@ -12,9 +12,13 @@ from filelock import FileLock, Timeout
 
 from facerec.data.files import TEMPORARY_PREFIX, write_atomically
 from facerec.errors import InputError
+from facerec.study.progress import Track
 from facerec.study.store import RECORD
 
 _WORK, _LOCK = ".facerec-work", ".facerec-lock"
+
+Done = tuple[np.ndarray, list[str]]
+"""The result of a unit of work, and its warnings."""
 
 
 class Checkpoints:
@@ -23,18 +27,31 @@ class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def load(self, name: str) -> tuple[np.ndarray, list[str]] | None:
-        """A unit's result and warnings; None if it has not been done, or the machine went down while saving it."""
+    def complete(
+        self, count: int, do: Callable[[list[int]], Iterable[Done]], track: Track, description: str
+    ) -> Iterator[tuple[int, Done]]:
+        """Each of ``count`` units' number with its result and warnings: those saved, then those that ``do`` gives.
+
+        ``do`` takes the numbers of the units that are left, and yields for each in turn.
+        """
+        pending = []
+        for number in range(count):
+            if (saved := self._load(number)) is None:
+                pending.append(number)
+            else:
+                yield number, saved
+        for done, number in zip(track(do(pending), total=len(pending), description=description), pending, strict=True):
+            with write_atomically(self.folder / f"{number}.npz") as temporary:
+                np.savez(temporary, result=done[0], warnings=np.array(done[1], str))
+            yield number, done
+
+    def _load(self, number: int) -> Done | None:
+        """None if the unit has not been done, or the machine went down while saving it."""
         try:
-            with (self.folder / f"{name}.npz").open("rb") as file, np.load(file) as saved:
+            with (self.folder / f"{number}.npz").open("rb") as file, np.load(file) as saved:
                 return saved["result"], saved["warnings"].tolist()
         except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError):
             return None
-
-    def save(self, name: str, result: np.ndarray, warnings: list[str]) -> None:
-        """Keep a unit's result and warnings."""
-        with write_atomically(self.folder / f"{name}.npz") as temporary:
-            np.savez(temporary, result=result, warnings=np.array(warnings, str))
 
 
 class Output:

@@ -7,7 +7,7 @@ import numpy as np
 
 from facerec.study.examples import choose_examples
 from facerec.study.galleries import Galleries, Gallery
-from facerec.study.output import Checkpoints
+from facerec.study.output import Checkpoints, Done
 from facerec.study.plan import Plan, Trial
 from facerec.study.progress import Stopwatch, Track
 from facerec.study.recording import predictions_of, record_of
@@ -59,31 +59,24 @@ def _try_all(
     """Each trial's outcomes, from the checkpoints where a unit has been done before."""
     units = [unit for gallery in galleries.all for unit in _units(gallery)]
     outcomes = {t: np.zeros(len(t.split.probes), outcome_type(len(galleries.of[t].subjects))) for t in plan.trials}
-    warnings: dict[int, list[str]] = {}
 
-    def keep(number: int, result: np.ndarray, warned: list[str]) -> None:
-        warnings[number] = warned
-        for trial, row in zip(units[number].trials, result, strict=True):
-            outcomes[trial][units[number].rows] = row
-
-    def tasks() -> Iterator[tuple[object, ...]]:
+    def tasks(pending: list[int]) -> Iterator[tuple[object, ...]]:
         current, shared = None, None
-        for number in pending:
-            unit = units[number]
+        for unit in (units[number] for number in pending):
             if unit.gallery is not current:
                 current, shared = unit.gallery, workers.share(galleries.enrol(unit.gallery), checkpoints.folder)
             probes = unit.trials[0].split.probes[unit.rows].tolist()
             yield shared, [(t.treatment, t.method) for t in unit.trials], galleries.cases(unit.gallery, probes)
 
-    for number in range(len(units)):
-        if (saved := checkpoints.load(str(number))) is not None:
-            keep(number, *saved)
-    pending = [number for number in range(len(units)) if number not in warnings]
-    results = track(workers.map(try_probes, tasks()), total=len(pending), description="Matching")
-    for (result, warned), number in zip(results, pending, strict=True):
-        with_fitting = [*units[number].gallery.warnings, *warned]  # a resumed run may never fit this gallery
-        checkpoints.save(str(number), result, with_fitting)
-        keep(number, result, with_fitting)
+    def do(pending: list[int]) -> Iterator[Done]:
+        for (result, warned), number in zip(workers.map(try_probes, tasks(pending)), pending, strict=True):
+            yield result, [*units[number].gallery.warnings, *warned]  # a resumed run may never fit this gallery
+
+    warnings: dict[int, list[str]] = {}
+    for number, (result, warned) in checkpoints.complete(len(units), do, track, "Matching"):
+        warnings[number] = warned
+        for trial, row in zip(units[number].trials, result, strict=True):
+            outcomes[trial][units[number].rows] = row
     return outcomes, [warning for number in sorted(warnings) for warning in warnings[number]]
 
 

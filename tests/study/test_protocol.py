@@ -89,7 +89,7 @@ def test_the_name_defaults_to_that_of_the_file(load):
 @pytest.mark.parametrize("by_alias", [False, True])
 def test_protocols_survive_json(load, by_alias):
     for protocol in [load(), *map(load_protocol, builtin_protocols())]:
-        assert validate(Protocol, json.loads(protocol.model_dump_json(by_alias=by_alias))) == protocol
+        assert validate(type(protocol), json.loads(protocol.model_dump_json(by_alias=by_alias))) == protocol
 
 
 def test_a_file_from_windows_is_the_same(load):

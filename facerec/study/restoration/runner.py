@@ -10,7 +10,7 @@ import pandas as pd
 from facerec.errors import raise_problems
 from facerec.occlusion.occluders import Occluder
 from facerec.recognition.settings import settings_of
-from facerec.study.output import Checkpoints
+from facerec.study.output import Checkpoints, Done
 from facerec.study.progress import Stopwatch, Track, batches
 from facerec.study.recording import common_record
 from facerec.study.restoration.cells import Variant
@@ -49,8 +49,12 @@ def execute(
         named = [(seen.paths[label], aligned.of[label]) for label in unit.probes]
         return shared, unit.variant.deoccluder, list(unit.conditions.values()), named
 
+    def do(pending: list[int]) -> Iterator[Done]:
+        return workers.map(measure, (task(units[number]) for number in pending))
+
     with watch.lap("restoring"):
-        done = _measure_all([task(unit) for unit in units], workers, checkpoints, track)
+        finished = dict(checkpoints.complete(len(units), do, track, "Restoring"))
+        done = [finished[number] for number in range(len(units))]
         examples = _examples(plan, aligned, stage, shared, workers) if faces else {}
     samples = seen.table()
     tables = [_rows(unit, outcomes, samples) for unit, (outcomes, _) in zip(units, done, strict=True)]
@@ -62,19 +66,6 @@ def execute(
     record = _record(plan, [*seen.notes(), *aligned.notes], warnings, timings)
     main, grid = main.drop(columns="seconds"), grid.drop(columns="seconds")
     return RestorationRun(record, main, grid, samples.reset_index(drop=True), examples)
-
-
-def _measure_all(
-    tasks: list[tuple[Any, ...]], workers: Workers, checkpoints: Checkpoints, track: Track
-) -> list[tuple[np.ndarray, list[str]]]:
-    """Each unit's outcomes and warnings, from the checkpoints where it has been done before."""
-    done = {number: saved for number in range(len(tasks)) if (saved := checkpoints.load(str(number)))}
-    pending = [number for number in range(len(tasks)) if number not in done]
-    results = workers.map(measure, (tasks[number] for number in pending))
-    for result, number in zip(track(results, total=len(pending), description="Restoring"), pending, strict=True):
-        checkpoints.save(str(number), *result)
-        done[number] = result
-    return [done[number] for number in range(len(tasks))]
 
 
 def set_stage(plan: Plan, aligned: AlignedFaces) -> Stage:
