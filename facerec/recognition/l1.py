@@ -1,5 +1,7 @@
 """L1 distances between feature vectors, compiled."""
 
+import math
+
 import numpy as np
 
 from facerec.compiled import kernel
@@ -11,10 +13,7 @@ _REORDER = {"reassoc", "contract", "nsz"}
 
 def quantize(features: np.ndarray) -> np.ndarray:
     """(n, features) between -1 and 1 in eight bits, each row padded with zeros to whole runs of BYTES."""
-    length = -(-features.shape[1] // BYTES) * BYTES
-    room = np.zeros(len(features) * length + BYTES, np.uint8)
-    start = -room.ctypes.data % BYTES  # runs that straddle cache lines take half as long again
-    coarse = room[start : start + len(features) * length].reshape(-1, length)
+    coarse = _aligned_zeros((len(features), -(-features.shape[1] // BYTES) * BYTES), np.uint8)
     _quantize(features, coarse)
     return coarse
 
@@ -22,9 +21,11 @@ def quantize(features: np.ndarray) -> np.ndarray:
 def l1_distances(probes: np.ndarray, weights: np.ndarray, gallery: np.ndarray) -> np.ndarray:
     """(probes, gallery) sums of absolute differences, each feature weighted by the probe's row of ``weights``."""
     distances = np.empty((len(probes), len(gallery)), np.float32)
+    near, near_weights = _aligned_zeros((2, _TILE, probes.shape[1]), np.float32)
     for start in range(0, len(probes), _TILE):
-        tile = slice(start, start + _TILE)
-        _l1_distances(probes[tile], weights[tile], gallery, distances[tile])
+        tile, count = slice(start, start + _TILE), min(_TILE, len(probes) - start)
+        near[:count], near_weights[:count] = probes[tile], weights[tile]
+        _l1_distances(near[:count], near_weights[:count], gallery, distances[tile])
     return distances
 
 
@@ -42,6 +43,14 @@ def nearest_candidates(
     sums = np.empty(len(candidates), np.int32)
     _nearest(candidates, quantize(candidates), weights, gallery, coarse_gallery, margin, sums, distances, chosen)
     return distances, chosen
+
+
+def _aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line. Loads that straddle two take half as long again."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + BYTES, np.uint8)
+    start = -room.ctypes.data % BYTES
+    return room[start : start + size].view(dtype).reshape(shape)
 
 
 @kernel()

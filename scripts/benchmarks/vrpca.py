@@ -32,8 +32,11 @@ def measure() -> Iterator[Row]:
     pyrpca, _ = timed(lambda: rpca_pcp_ialm(data, sparsity, verbose=False))
     exact_time, exact = timed(lambda: facerec.vrpca(data, weights, solver="exact").low_rank[:, -1])
     tensorly, theirs = timed(lambda: robust_pca(data, mask=weights, reg_E=2 * sparsity, n_iter_max=300, verbose=0)[0])
-    alone, fill = timed(lambda: facerec.vrpca(data, weights).low_rank[:, -1], repeats=3)
-    yield Row("vrpca(D, W), one problem", alone, "pyrpca", pyrpca, 40, *error(fill, exact))
+    problems = (np.column_stack([data[:, :-1], target.ravel()]) for target in targets)
+    times, alone = zip(
+        *(timed(lambda d=d: facerec.vrpca(d, weights).low_rank[:, -1].copy(), 2) for d in problems), strict=True
+    )
+    yield Row(f"vrpca(D, W), mean of {BATCH} problems", np.mean(times), "pyrpca", pyrpca, 40, *error(alone[0], exact))
 
     each, fills = timed(lambda: facerec.deocclude(targets, mask, training, method="vrpca"), repeats=3)
     work = f"VRPCA, a face of {BATCH}, fit included"

@@ -45,7 +45,7 @@ def test_the_demo_has_each_level_of_noise_once_with_and_without_the_band(tmp_pat
         for cell in cells(load_protocol("demo"), Parts())
         if (cell.alignment, cell.deocclusion) == ("search", "vrpca")
     ]
-    levels = [(band, noise) for band in (False, True) for noise in (0, 0.02, 0.04, 0.08, 0.12)]
+    levels = [(band, noise) for band in (False, True) for noise in (0, 0.02, 0.04, 0.08)]
     assert sorted((bool(cell.occluder), cell.eye_noise) for cell in found) == levels
     assert sizes("demo", tmp_path)[0] == dict.fromkeys([*FOUR, "noise", "band-noise"], (40, 358))
 
