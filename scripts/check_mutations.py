@@ -55,14 +55,18 @@ MUTATIONS = [
 ]
 
 
+def run_tests(copy: Path, *tests: str) -> int:
+    command = [sys.executable, "-B", "-m", "pytest", "-x", "-q", "-n0", *tests]
+    return subprocess.run(command, cwd=copy, capture_output=True).returncode
+
+
 def survives(copy: Path, file: str, right: str, wrong: str, tests: str) -> bool:
     path = copy / "facerec" / file
     source = path.read_text(encoding="utf-8")
     if right not in source:
         sys.exit(f"{file} no longer holds {right!r}: bring this script up to date.")
     path.write_text(source.replace(right, wrong), encoding="utf-8")
-    command = [sys.executable, "-B", "-m", "pytest", "-x", "-q", "-n0", tests]
-    status = subprocess.run(command, cwd=copy, capture_output=True).returncode
+    status = run_tests(copy, tests)
     path.write_text(source, encoding="utf-8")
     return status != 1  # pytest's status for a failed test; any other means that none was seen to fail
 
@@ -73,6 +77,8 @@ def main() -> int:
         copy = Path(
             shutil.copytree(CHECKOUT, Path(temporary, "copy"), ignore=shutil.ignore_patterns(".*", "__pycache__"))
         )
+        if run_tests(copy, DCT, STUDY, VRPCA):
+            sys.exit("The tests fail before anything is broken.")
         for fault, *mutation in MUTATIONS:
             survived = survives(copy, *mutation)
             survivors += survived
