@@ -165,13 +165,17 @@ def write_report(
 
 def open_protocol(protocol: Folder, data: Folder | None) -> tuple[Any, Path | None]:
     """A protocol and its data folder. A folder in which `facerec init` wrote a protocol stands for that file."""
+    from facerec.data.layouts import default_root
     from facerec.study.catalogue import DRAFT, builtin_protocols
     from facerec.study.protocol import load_protocol
 
     folder = None if data is None else Path(data)
+    drafted = os.path.isfile(Path(protocol, DRAFT))  # noqa: PTH113
     if os.fspath(protocol) in builtin_protocols():
-        return load_protocol(protocol), folder
-    path = Path(protocol, DRAFT) if os.path.isfile(Path(protocol, DRAFT)) else Path(protocol)  # noqa: PTH113
+        builtin = load_protocol(protocol)
+        if folder or not drafted or default_root(builtin.data.layout):  # else only a folder of that name can be meant
+            return builtin, folder
+    path = Path(protocol, DRAFT) if drafted else Path(protocol)
     return load_protocol(path), folder or path.parent
 
 

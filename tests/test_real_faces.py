@@ -38,7 +38,7 @@ def test_london(shared):
     }
     result = facerec.run("london", shared / "faces/london", **options)
     rate = rates(result)[:, :, "none"]
-    assert rate["clean", "fixed"] >= 95  # 83 if the labels' convention is not learned
+    assert rate["clean", "fixed"] >= 95  # 82 if the labels' convention is not learned
     assert rate["clean", "search"] >= 99
     assert rate["band-misaligned", "search"] >= 82
     assert agreement(result) >= 0.97

@@ -124,3 +124,9 @@ def test_bad_input_gets_a_short_error_and_status_2(command, folder, arguments, c
     )
     assert cause.lower() in printed.err.lower()
     assert not printed.out
+
+
+def test_a_drafted_folder_may_have_a_built_ins_name(command, folder, tmp_path):
+    folder.root.rename(tmp_path / "orl")
+    assert "experiments of small" in command("check", "orl", "--jobs", 1).out
+    assert "experiments of orl" in command("check", "orl", "--data", "orl", "--jobs", 1).out
